@@ -1,0 +1,1 @@
+"""Timings that regenerate the table in docs/performance.md."""

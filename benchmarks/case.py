@@ -1,0 +1,21 @@
+"""What a benchmark case is. Each side runs in a process of its own, for its peak memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+# Given a scratch folder, does the untimed set-up and returns the work to time.
+Side = Callable[[Path], Callable[[], object]]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row of the table. `baseline_scale` multiplies a baseline that does a share of the work."""
+
+    name: str
+    work: str
+    ours: Side
+    target: str = ""
+    baseline: Side | None = None
+    baseline_name: str = ""
+    baseline_scale: float = 1.0

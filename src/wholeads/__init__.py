@@ -1,0 +1,1 @@
+"""Who leads whom in a group of animals, and by what rules."""

@@ -1,0 +1,17 @@
+"""How every hot loop is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk.
+
+    Kernels are serial and release the GIL. The executor runs them on all cores, in tasks whose
+    bounds do not depend on the number of threads.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))

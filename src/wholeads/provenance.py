@@ -1,0 +1,25 @@
+"""Where the data came from, carried from the readers to `run.json` and the report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """One input file: its path as given, its format's name, and its SHA-256."""
+
+    path: str
+    format: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """The files read, the reading options as resolved, and what the reader decided.
+
+    `settings` holds plain JSON values. Each note is a sentence for the data check.
+    """
+
+    files: tuple[SourceFile, ...] = ()
+    settings: Mapping[str, object] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Files in, `Tracks` or `Detections` out."""

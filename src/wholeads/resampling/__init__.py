@@ -1,0 +1,1 @@
+"""Seeds, batches, p-values and multiple testing, for both halves."""

@@ -1,0 +1,26 @@
+"""Adjusting p-values for many tests. NaN is an untested case: it stays NaN and is not counted."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def _ascending(p: np.ndarray) -> np.ndarray:
+    return np.argsort(p, kind="stable")[: np.count_nonzero(~np.isnan(p))]
+
+
+def false_discovery_rate(p: ArrayLike) -> np.ndarray:
+    """Return Benjamini and Hochberg's adjusted p-values."""
+    adjusted = np.array(p, float)
+    order = _ascending(adjusted)
+    scaled = adjusted[order] * len(order) / np.arange(1, len(order) + 1)
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return adjusted
+
+
+def holm(p: ArrayLike) -> np.ndarray:
+    """Return Holm's adjusted p-values, which hold the family-wise rate."""
+    adjusted = np.array(p, float)
+    order = _ascending(adjusted)
+    scaled = adjusted[order] * np.arange(len(order), 0, -1)
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted

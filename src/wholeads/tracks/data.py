@@ -1,0 +1,138 @@
+"""Tracks: the positions of animals in one or more trials."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import overload
+
+import numpy as np
+import pandas as pd
+
+from wholeads.errors import InputError, require_positive
+from wholeads.provenance import Provenance
+
+# Positions beyond this many bytes wait on disk, so memory does not grow with the trials.
+RESIDENT_BYTES = 128 * 2**20
+
+
+@dataclass(frozen=True)
+class Circle:
+    """A round arena, in the coordinates of `Trial.positions`."""
+
+    x: float
+    y: float
+    radius: float
+
+
+@dataclass(frozen=True)
+class Polygon:
+    """An arena given by its corners in order, in the coordinates of `Trial.positions`."""
+
+    corners: tuple[tuple[float, float], ...]
+
+
+Arena = Circle | Polygon
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Animals recorded together on one clock.
+
+    `positions` is (frame, animal, 2) with y pointing up, and NaN where an animal was not seen.
+    `start` is the time of the first frame in seconds. `rows` is indexed by animal and counts
+    `rows_read` and each `left_out_<reason>`; it may list animals that have no usable row.
+    `origins` says where `fps`, `scale`, `body_length`, `y_axis` and `arena` came from.
+    `numbered` is true when the names are a tracker's slots, which mean nothing in another trial.
+    """
+
+    name: str
+    animals: tuple[str, ...]
+    positions: np.ndarray
+    fps: float
+    body_length: float | None = None
+    arena: Arena | None = None
+    start: float = 0.0
+    rows: pd.DataFrame | None = None
+    origins: Mapping[str, str] = field(default_factory=dict)
+    numbered: bool = False
+
+    def __post_init__(self) -> None:
+        positions = np.ascontiguousarray(self.positions, float).view()
+        if positions.ndim != 3 or positions.shape[1:] != (len(self.animals), 2):
+            raise InputError(
+                f"Trial {self.name}: expected positions of shape (frames, {len(self.animals)}, 2) "
+                f"and got {positions.shape}."
+            )
+        if len(set(self.animals)) < len(self.animals):
+            raise InputError(f"Trial {self.name}: two animals share a name. Give each its own.")
+        require_positive("--fps", self.fps)
+        positions.flags.writeable = False
+        object.__setattr__(self, "positions", positions)
+
+
+class Tracks(Sequence[Trial]):
+    """A study: a sequence of trials, with lengths in `unit`.
+
+    `traits` has a text column `animal`, a column `trial` or both, then any traits.
+    """
+
+    def __init__(
+        self,
+        trials: Iterable[Trial],
+        *,
+        unit: str = "units",
+        traits: pd.DataFrame | None = None,
+        provenance: Provenance | None = None,
+    ) -> None:
+        self.unit = unit
+        self.traits = traits
+        self.provenance = provenance or Provenance()
+        self._trials: list[Trial] = []
+        self._on_disk: dict[int, Path] = {}
+        self._folder: Path | None = None
+        held = 0
+        for index, trial in enumerate(trials):
+            held += trial.positions.nbytes
+            if index and held > RESIDENT_BYTES:
+                trial = self._put_on_disk(index, trial)
+            self._trials.append(trial)
+        if not self._trials:
+            raise InputError("There are no trials. Give at least one, with two animals or more.")
+        if len(self.animals) < len(self._trials):
+            raise InputError("Two trials share a name. Give each its own.")
+
+    @property
+    def animals(self) -> dict[str, tuple[str, ...]]:
+        """The animals of each trial, by the trial's name."""
+        return {trial.name: trial.animals for trial in self._trials}
+
+    def __len__(self) -> int:
+        return len(self._trials)
+
+    @overload
+    def __getitem__(self, index: int) -> Trial: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Trial]: ...
+    def __getitem__(self, index: int | slice) -> Trial | list[Trial]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        path = self._on_disk.get(range(len(self))[index])
+        trial = self._trials[index]
+        return trial if path is None else replace(trial, positions=np.load(path))
+
+    def __iter__(self) -> Iterator[Trial]:
+        return (self[index] for index in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Tracks: {len(self)} trials, {sum(map(len, self.animals.values()))} tracks>"
+
+    def _put_on_disk(self, index: int, trial: Trial) -> Trial:
+        if self._folder is None:
+            self._folder = Path(tempfile.mkdtemp(prefix="wholeads-"))
+            weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+        self._on_disk[index] = self._folder / f"{index}.npy"
+        np.save(self._on_disk[index], trial.positions)
+        return replace(trial, positions=np.empty((0, len(trial.animals), 2)))
