@@ -10,7 +10,7 @@ Side = Callable[[Path], Callable[[], object]]
 
 @dataclass(frozen=True)
 class Case:
-    """One row of the table. `baseline_scale` multiplies a baseline that does a share of the work."""
+    """One row. `baseline_scale` scales up a baseline that does only part of the work."""
 
     name: str
     work: str

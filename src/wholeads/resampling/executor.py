@@ -69,7 +69,7 @@ class Executor:
                 return
             pool = ThreadPoolExecutor(threads)
             try:
-                submit = partial(pool.submit, _as_worker, function)
+                submit = partial(pool.submit, partial(_as_worker, function))
                 yield from _in_order(submit, chain(first, tasks), 2 * threads)
             finally:
                 pool.shutdown(cancel_futures=True)

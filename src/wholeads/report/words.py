@@ -1,0 +1,44 @@
+"""Numbers and lists as they read in a sentence."""
+
+from collections.abc import Iterable
+
+SCHAERF = (
+    "Schaerf TM, Herbert-Read JE, Ward AJW (2021). A statistical method for identifying different "
+    "rules of interaction between individuals in moving animal groups. J R Soc Interface 18: "
+    "20200925."
+)
+FERNANDEZ_GRACIA = (
+    "Fernández-Gracia J, Rodríguez JP, Peel LR, Klemm K, Meekan MG, Eguíluz VM. Inferring "
+    "leader-follower behavior from presence data in the marine environment: a case study on reef "
+    "manta rays."
+)
+BENJAMINI_HOCHBERG = (
+    "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
+    "powerful approach to multiple testing. J R Stat Soc B 57: 289-300."
+)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Write "1 pair" or "1,200 pairs"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    """Write "a, b and c", ending in "and 4 more" past `most` items."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def p_text(p: float) -> str:
+    """Write a p-value with two significant digits."""
+    return f"{p:.2g}"
+
+
+def duration(seconds: float) -> str:
+    """Write a length of time in the unit that suits it."""
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if abs(seconds) >= 2 * length:
+            return f"{seconds / length:.3g} {unit}"
+    return f"{seconds:.3g} s"
