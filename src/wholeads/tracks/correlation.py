@@ -1,0 +1,175 @@
+"""Directional correlation against time lag (Schaerf et al. 2021, equation 17), and its peak."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wholeads.errors import InputError, require_positive
+from wholeads.kernels import kernel
+from wholeads.tracks.kinematics import Motion
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+# The default window is the paper's, but wide enough in frames for slow recordings.
+DEFAULT_SECONDS, DEFAULT_FRAMES = 3.0, 30
+MAX_LAG_FRAMES = 20_000
+# A lag with fewer samples than either of these is too noisy to be a peak.
+FEWEST_SAMPLES, LEAST_SHARE = 10, 0.1
+# Correlations that differ by less than this are equal.
+ROUNDING = 1e-10
+
+
+def lag_frames(motion: Motion, max_lag: float | None) -> int:
+    """Return the longest lag in frames. It never exceeds half the trial."""
+    require_positive("--max-lag", max_lag)
+    frames = len(motion.heading)
+    if max_lag is None:
+        return max(min(max(round(DEFAULT_SECONDS * motion.fps), DEFAULT_FRAMES), frames // 4), 1)
+    lags = min(max_lag * motion.fps, max(frames // 2, 2))
+    if not 1.5 <= lags <= MAX_LAG_FRAMES:
+        raise InputError(
+            f"--max-lag is {max_lag:g} s, and trial {motion.trial} has {motion.fps:g} frames a "
+            f"second. Give a lag from {2 / motion.fps:g} to {MAX_LAG_FRAMES / motion.fps:g} s."
+        )
+    return round(lags)
+
+
+def directional_correlation(motion: Motion, *, max_lag: float | None = None) -> "xr.DataArray":
+    """Return the mean of `first`'s heading now times `second`'s heading `lag` seconds later.
+
+    A peak at a positive lag means that `second` follows `first`. The mean is over all frames in
+    which both have a heading, and is NaN where there are none.
+    """
+    import xarray as xr
+
+    lags = lag_frames(motion, max_lag)
+    series = heading_series(motion, slice(None))
+    sums, counts = lagged_sums(series, series, lags, 0, series.shape[2])
+    names = list(motion.animals)
+    coords = {"first": names, "second": names, "lag": np.arange(-lags, lags + 1) / motion.fps}
+    return xr.DataArray(mean_curve(sums, counts), coords, list(coords), name="correlation")
+
+
+def heading_series(motion: Motion, animals: slice | np.ndarray) -> np.ndarray:
+    """Return the heading's x and y, and 1 where it is known, as (animal, 3, frame) with no NaN."""
+    heading = motion.heading[:, animals].transpose(1, 2, 0)
+    series = np.empty((len(heading), 3, heading.shape[2]))
+    series[:, :2] = heading
+    series[:, 2] = ~np.isnan(series[:, 0])
+    series[np.isnan(series)] = 0
+    return series
+
+
+def lagged_sums(
+    first: np.ndarray, second: np.ndarray, lags: int, start: int, stop: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sum and count the products of two sets of `heading_series`, as (first, second, lag).
+
+    Each of a product's two frames carries half of it, and only frames from `start` to `stop`
+    count. So sums over adjoining stretches add up, and favour neither animal.
+    """
+    from scipy import fft
+
+    size = fft.next_fast_len(min(max(stop - start, 1), max(6 * lags, 256)) + 2 * lags, real=True)
+    step = size - 2 * lags
+    segments = max(-(-(stop - start) // step), 1)
+
+    def spectra(series: np.ndarray) -> np.ndarray:
+        """Transform each segment without and with its margins, as (part, freq, animal, 2, seg)."""
+        low, high = max(start - lags, 0), min(stop + lags, series.shape[2])
+        padded = np.zeros((2, len(series), 3, segments * step + 2 * lags))
+        padded[0, ..., lags : lags + stop - start] = series[..., start:stop]
+        padded[1, ..., low - start + lags : high - start + lags] = series[..., low:high]
+        cut = np.lib.stride_tricks.sliding_window_view(padded, size, axis=3)[..., ::step, :].copy()
+        cut[0, ..., :lags] = cut[0, ..., lags + step :] = 0
+        return fft.rfft(cut).transpose(2, 4, 1, 0, 3)
+
+    left = spectra(first)
+    right = left if second is first else spectra(second)
+
+    def products(parts: slice) -> np.ndarray:
+        a = np.moveaxis(left[parts], 0, 2).conj().reshape(left.shape[1], len(first), -1)
+        b = np.moveaxis(right[parts, :, :, ::-1], 0, 2).reshape(left.shape[1], len(second), -1)
+        circular = fft.irfft((a @ b.swapaxes(1, 2)).transpose(1, 2, 0), size)
+        return np.concatenate([circular[..., -lags:], circular[..., : lags + 1]], axis=2)
+
+    return products(slice(2)) / 2, np.rint(products(slice(2, 3))) / 2
+
+
+def mean_curve(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Divide sums by counts, giving NaN where there is no sample."""
+    return np.divide(sums, counts, out=np.full(sums.shape, np.nan), where=counts > 0)
+
+
+@kernel
+def split_sums(first: np.ndarray, second: np.ndarray, order: np.ndarray, lags: int) -> np.ndarray:
+    """Sum and count the products of two `heading_series` while the same animal is in front.
+
+    The result is (sums or counts, first or second in front, lag). As in the paper, both frames of
+    a product must have that order.
+    """
+    frames, width = len(order), 2 * lags + 1
+    out = np.zeros((2, 2, width))
+    for side in range(2):
+        ahead = 1 - 2 * side
+        x, y = np.zeros(frames + 2 * lags), np.zeros(frames + 2 * lags)
+        known = np.zeros(frames + 2 * lags + 1, np.int32)
+        for t in range(frames):
+            inside = order[t] == ahead
+            x[t + lags], y[t + lags] = inside * second[0, t], inside * second[1, t]
+            known[t + lags + 1] = inside * second[2, t]
+        for t in range(frames + 2 * lags):
+            known[t + 1] += known[t]
+        sums, counts, began = np.zeros(width), np.zeros(width), 0
+        for t in range(frames + 1):
+            if t < frames and order[t] == ahead and first[2, t]:
+                u, v, later_x, later_y = first[0, t], first[1, t], x[t:], y[t:]
+                for k in range(width):
+                    sums[k] += u * later_x[k] + v * later_y[k]
+                continue
+            if began < t:
+                until, before = known[t:], known[began:]
+                for k in range(width):
+                    counts[k] += until[k] - before[k]
+            began = t + 1
+        for k in range(width):
+            out[0, side, k], out[1, side, k] = sums[k], counts[k]
+    return out
+
+
+def searchable(sums: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Return curves that are NaN at the lags with too few samples to be a peak."""
+    enough = counts >= np.maximum(LEAST_SHARE * counts.max(axis=-1, keepdims=True), FEWEST_SAMPLES)
+    return mean_curve(sums, counts * enough)
+
+
+@dataclass(frozen=True)
+class Peaks:
+    """The highest point of each curve.
+
+    `lag` is in whole frames and `between` adds the part of a frame that a parabola gives. `edge`
+    is true when the curve may rise further, and `tied` when no lag is the single highest. All
+    numbers are NaN for a curve with no data.
+    """
+
+    lag: np.ndarray
+    between: np.ndarray
+    height: np.ndarray
+    edge: np.ndarray
+    tied: np.ndarray
+
+
+def find_peaks(curves: np.ndarray) -> Peaks:
+    """Find the peaks of `searchable` curves, whose last axis is the lag."""
+    padded = np.full((*curves.shape[:-1], curves.shape[-1] + 2), -np.inf)
+    np.copyto(padded[..., 1:-1], curves, where=~np.isnan(curves))
+    at = padded[..., 1:-1].argmax(axis=-1)
+    around = np.take_along_axis(padded, at[..., None] + np.arange(3), axis=-1)
+    before, top, after = np.moveaxis(np.where(np.isinf(around), np.nan, around), -1, 0)
+    tied = (padded >= top[..., None] - ROUNDING).sum(axis=-1) > 1
+    edge = np.isnan(before + after) & ~np.isnan(top) & ~tied
+    lag = np.where(np.isnan(top) | tied, np.nan, at - curves.shape[-1] // 2)
+    shift = (after - before) / np.maximum(2 * (2 * top - before - after), ROUNDING)
+    return Peaks(lag, np.round(lag + np.nan_to_num(shift), 6), top, edge, tied)

@@ -1,0 +1,104 @@
+"""Who is in front (Schaerf et al. 2021, S5.2 and equation 16)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from wholeads.errors import require_positive
+from wholeads.kernels import kernel
+from wholeads.tracks.kinematics import PARALLEL, Motion
+
+# An animal that moves in company for less than this part of the most sociable one's time has no
+# share, or a few lucky frames would make it the leader.
+LEAST_COMPANY = 0.02
+FRAMES_AT_ONCE = 512
+
+
+def front_shares(motion: Motion, radius: float) -> np.ndarray:
+    """Return how often each animal is ahead of a companion within `radius`.
+
+    A pair is ordered along the velocity of its centre. In a group, the share is taken over all the
+    animal's companions and frames. It is NaN for an animal that hardly moves in company.
+    """
+    return shares_of(front_counts(motion, radius))
+
+
+def name_leader(shares: np.ndarray) -> int | None:
+    """Return the index of the animal most often in front, or None if there is no single one."""
+    known = shares[~np.isnan(shares)]
+    if len(known) < 2 or np.count_nonzero(known == known.max()) > 1:
+        return None
+    return int(np.nanargmax(shares))
+
+
+def front_counts(motion: Motion, radius: float) -> np.ndarray:
+    """Count, per animal, the times ahead, the times behind, and the frames moving in company."""
+    require_positive("--radius", radius)
+    counts = np.zeros((3, len(motion.animals)), np.int64)
+    for start in range(0, len(motion.position), FRAMES_AT_ONCE):
+        part = course(motion.frames(slice(start, start + FRAMES_AT_ONCE)), slice(None))
+        _count(part, float(radius), counts)
+    return counts
+
+
+def shares_of(counts: np.ndarray) -> np.ndarray:
+    """Turn `front_counts` into shares."""
+    ahead, behind, company = counts
+    enough = (company > 0) & (company >= LEAST_COMPANY * company.max(initial=0))
+    return np.where(enough, ahead / np.maximum(ahead + behind, 1), np.nan)
+
+
+def course(motion: Motion, animals: slice | np.ndarray) -> np.ndarray:
+    """Return x, y, the two parts of the velocity, and 1 while moving, as (animal, 5, frame)."""
+    moving = ~np.isnan(motion.heading[:, animals, :1])
+    parts = np.concatenate([motion.position[:, animals], motion.velocity[:, animals], moving], 2)
+    return np.ascontiguousarray(parts.transpose(1, 2, 0))
+
+
+@kernel
+def front_order(first: np.ndarray, second: np.ndarray, radius: float) -> np.ndarray:
+    """From two rows of `course`, give 1 while the first is ahead and -1 while the second is.
+
+    Frames in which they are apart, abreast, unseen or both at rest get 0.
+    """
+    order = np.empty(first.shape[1], np.int8)
+    for t in range(len(order)):
+        dx, dy = first[0, t] - second[0, t], first[1, t] - second[1, t]
+        u, v = first[2, t] + second[2, t], first[3, t] + second[3, t]
+        squared, along = dx * dx + dy * dy, dx * u + dy * v
+        clear = along * along > PARALLEL**2 * squared * (u * u + v * v)
+        counted = (squared <= radius * radius) & clear & (first[4, t] + second[4, t] > 0)
+        order[t] = counted * (1 if along > 0 else -1)
+    return order
+
+
+def spells(order: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield the lengths in frames of the first animal's spells in front, then the second's."""
+    starts = np.flatnonzero(np.append(True, order[1:] != order[:-1])[: len(order)])
+    frames, ahead = np.diff(starts, append=len(order)), order[starts]
+    return (frames[ahead == side] for side in (1, -1))
+
+
+@kernel
+def _count(courses: np.ndarray, radius: float, counts: np.ndarray) -> None:
+    animals, _, frames = courses.shape
+    company = np.zeros((animals, frames), np.int8)
+    for i in range(animals):
+        for j in range(i):
+            order = front_order(courses[i], courses[j], radius)
+            ahead = behind = 0
+            for t in range(frames):
+                ahead += order[t] > 0
+                behind += order[t] < 0
+            if ahead + behind:
+                for t in range(frames):
+                    company[i, t] |= order[t]
+                for t in range(frames):
+                    company[j, t] |= order[t]
+            counts[0, i] += ahead
+            counts[1, j] += ahead
+            counts[1, i] += behind
+            counts[0, j] += behind
+    for i in range(animals):
+        for t in range(frames):
+            counts[2, i] += (company[i, t] != 0) & (courses[i, 4, t] > 0)

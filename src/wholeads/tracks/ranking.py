@@ -1,0 +1,60 @@
+"""From the delays of pairs to an order of the whole group."""
+
+import numpy as np
+
+
+def lead_times(
+    animals: int, first: np.ndarray, second: np.ndarray, delays: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Fit one time per animal whose differences best match the pairs' delays, by least squares.
+
+    `delays` is (pair, set), positive where `first` leads, and each set is fitted on its own. Only
+    the animals of the largest linked group get a time: the others have nothing to be set against.
+    """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    used = weights > 0
+    first, second, delays, weights = first[used], second[used], delays[used], weights[used]
+    times = np.full((animals, delays.shape[1]), np.nan)
+    if not used.any():
+        return times
+    links = np.zeros((animals, animals))
+    links[first, second] = links[second, first] = weights
+    inside = np.ones(animals, bool)
+    if not (links > 0).sum(axis=1).max() == animals - 1:
+        groups = connected_components(links > 0, directed=False)[1]
+        firmness = np.bincount(groups, links.sum(axis=1))
+        inside = groups == np.lexsort([firmness, np.bincount(groups)])[-1]
+    pair = np.tile(np.arange(len(first)), 2)
+    signed = (np.append(weights, -weights), (np.append(first, second), pair))
+    pull = coo_array(signed, shape=(animals, len(first))) @ delays
+    laplacian = (np.diag(links.sum(axis=1)) - links)[np.ix_(inside, inside)]
+    # Adding a constant fixes the mean time at zero.
+    times[inside] = np.linalg.solve(laplacian + weights.mean(), pull[inside])
+    return np.round(times, 6)
+
+
+def ranks(scores: np.ndarray) -> np.ndarray:
+    """Rank along the first axis with 1 for the highest score. Ties share the mean, NaN stays."""
+    above = np.zeros(scores.shape)
+    for score in scores:
+        above += (score > scores) + (score == scores) / 2
+    return np.where(np.isnan(scores), np.nan, above + 0.5)
+
+
+def rank_agreement(a: np.ndarray, b: np.ndarray) -> float:
+    """Return Spearman's correlation over the animals that have both scores, or NaN."""
+    both = ~np.isnan(a + b)
+    x, y = (ranks(scores[both]) - (both.sum() + 1) / 2 for scores in (a, b))
+    spread = np.sqrt((x @ x) * (y @ y))
+    return float(x @ y / spread) if spread else np.nan
+
+
+def count_triads(animals: int, leader: np.ndarray, follower: np.ndarray) -> tuple[int, int]:
+    """Count the trios whose three pairs all have a leader, and those of them that form no loop."""
+    leads = np.zeros((animals, animals))
+    leads[leader, follower] = 1
+    two_steps = leads @ leads
+    transitive, loops = (two_steps * leads).sum(), (two_steps * leads.T).sum() / 3
+    return round(transitive + loops), round(transitive)
