@@ -1,0 +1,195 @@
+"""From paths, folders, globs, archives and workbooks to a list of files that can be opened."""
+
+import csv
+import glob
+import gzip
+import hashlib
+import io
+import json
+import os
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from wholeads.errors import InputError
+from wholeads.provenance import SourceFile
+from wholeads.readers import limits
+from wholeads.readers.log import Log
+from wholeads.readers.names import natural
+
+PathLike = str | os.PathLike[str]
+TEXT = {".csv", ".tsv", ".txt", ".dat", ".tab"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+TABLES = {*TEXT, *WORKBOOKS, ".parquet", ".pq"}
+ARRAYS = {".npy", ".npz", ".h5", ".hdf5", ".mat"}
+# Data that only their own software can read, and what to do about it.
+CLOSED = {
+    **dict.fromkeys((".rda", ".rds", ".rdata"), "In R, save the table with write.csv"),
+    **dict.fromkeys((".vrl", ".vdat"), "Export it as CSV from VUE or Fathom"),
+    **dict.fromkeys((".pickle", ".pkl"), "Give the tracker's .h5 or CSV file"),
+    ".slp": "In SLEAP, choose Export Analysis HDF5",
+    ".tbdb": "Export it as CSV from ComPort",
+    ".gpx": "Convert it to a table of time, longitude and latitude",
+    ".nc": "Open it with xarray and pass the dataset to read_tracks",
+}
+
+
+class NotData(InputError):
+    """A file with nothing to read. It is passed over, with a note, when there are others."""
+
+
+class EmptyFile(NotData):
+    """A file without rows."""
+
+
+@dataclass(frozen=True)
+class File:
+    """A file, a member of an archive or a sheet. `named` is true if the user gave this very one."""
+
+    path: Path
+    on_disk: Path
+    opener: Callable[[], Any]
+    suffix: str
+    named: bool = False
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    @property
+    def stem(self) -> str:
+        name = self.path.name
+        name = name[:-3] if name.lower().endswith(".gz") else name
+        return name[: -len(self.suffix)] if name.lower().endswith(self.suffix or "/") else name
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with refusing_damage(self.path), self.opener() as stream:
+            yield gzip.GzipFile(fileobj=stream) if self.path.suffix.lower() == ".gz" else stream
+
+    def source(self, format_name: str) -> SourceFile:
+        with self.on_disk.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        return SourceFile(str(self.on_disk), format_name, digest)
+
+
+@contextmanager
+def refusing_damage(path: object) -> Iterator[None]:
+    """Libraries raise errors of every type on a damaged file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"{path} cannot be read ({error}). It may be damaged, cut short or open in another "
+            "program. Export or copy it again."
+        ) from error
+
+
+def find_files(source: PathLike | Sequence[PathLike], log: Log) -> list[File]:
+    """Every file that may hold data, once, folder by folder."""
+    found: dict[Path, list[File]] = {}
+    given = [source] if isinstance(source, str | os.PathLike) else list(source)
+    for entry in given:
+        if not isinstance(entry, str | os.PathLike):
+            raise InputError(f"Expected a path and got a {type(entry).__name__}.")
+        for path, named in _paths(Path(entry).expanduser(), log):
+            limits.require_at_most(str(entry), len(found), limits.FILES, "files or more")
+            file = File(path, path, partial(path.open, "rb"), _suffix(path), named)
+            if path.resolve() not in found:
+                found[path.resolve()] = list(_unpacked(file, log))
+    files = [file for each in found.values() for file in each]
+    if not files:
+        raise InputError(
+            f"{', '.join(map(str, given)) or 'The list of paths'} holds no file that wholeads "
+            f"reads. Give files that end in {', '.join(sorted(TABLES | ARRAYS))}."
+        )
+    return sorted(files, key=lambda f: (natural(str(f.path.parent)), natural(f.path.name)))
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX"))
+
+
+def _paths(path: Path, log: Log) -> Iterator[tuple[Path, bool]]:
+    matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    if not (matches := sorted(matches)):
+        raise InputError(f"{path}: no such file or folder. Check the path.")
+    for match in matches:
+        if match.is_dir():
+            yield from ((inner, False) for inner in _walk(match, log))
+        elif match == path or not _is_hidden(match.name):
+            yield match, match == path
+
+
+def _walk(top: Path, log: Log) -> Iterator[Path]:
+    for folder, folders, names in os.walk(top):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        results = _results_in(Path(folder)) if "run.json" in names else set()
+        if results:
+            log.note("The results of an earlier run in {} were not read.", folder)
+        paths = (Path(folder, name) for name in names if not _is_hidden(name))
+        yield from (path for path in paths if path.name not in results and path.is_file())
+
+
+def _results_in(folder: Path) -> set[str]:
+    """The files that an earlier analysis wrote here."""
+    try:
+        return set(json.loads((folder / "run.json").read_bytes())["outputs"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+
+
+def _unpacked(file: File, log: Log) -> Iterator[File]:
+    if file.suffix in CLOSED:
+        if file.named:
+            raise InputError(f"{file}: wholeads cannot read this type. {CLOSED[file.suffix]}.")
+        log.note(
+            f"Not read, as wholeads cannot open the type: {{}}. {CLOSED[file.suffix]}.", str(file)
+        )
+    elif file.suffix == ".zip" and file.path == file.on_disk:
+        with refusing_damage(file), zipfile.ZipFile(file.path) as archive:
+            members = [member.filename for member in archive.infolist() if not member.is_dir()]
+        limits.require_at_most(str(file), len(members), limits.FILES, "files")
+        for name in members:
+            if not any(part != ".." and _is_hidden(part) for part in Path(name).parts):
+                path = file.path / name.lstrip("/")
+                opener = partial(_member, file.path, name)
+                yield from _unpacked(File(path, file.path, opener, _suffix(path)), log)
+    elif file.suffix in WORKBOOKS:
+        yield from _sheets(file)
+    elif file.named or file.suffix in TABLES | ARRAYS:
+        yield file
+
+
+def _member(path: Path, name: str) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        return archive.open(name)
+
+
+def _sheets(file: File) -> Iterator[File]:
+    """Each sheet becomes CSV text, so that it takes the same path as any other table."""
+    from python_calamine import CalamineWorkbook
+
+    with file.open() as stream:
+        book = CalamineWorkbook.from_filelike(stream)
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    filled = {name: sheet for name, sheet in sheets.items() if sheet.height} or sheets
+    for name, sheet in filled.items():
+        text = io.StringIO()
+        above = [[]] * (sheet.start or (0,))[0]
+        csv.writer(text).writerows([*above, *(map(_cell_text, row) for row in sheet.to_python())])
+        opened = replace(file, opener=partial(io.BytesIO, text.getvalue().encode()))
+        yield opened if len(filled) == 1 else replace(opened, path=file.path / name, named=False)
+
+
+def _cell_text(cell: object) -> object:
+    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell

@@ -1,0 +1,120 @@
+"""Where the table lies in a text file: its separator, its header and its first row."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from wholeads.readers.names import UNITS, key
+from wholeads.readers.values import MISSING, clean
+
+_NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf)", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[].*[)\]]|[ymdhs:/. -]{5,}|[-#%°]|units?|text|utc|k?g", re.IGNORECASE)
+Rows = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`skip` lines precede the rows, most of which have `width` fields. `sample` has the first few.
+
+    Without a header, the columns are named 1, 2, 3 and so on. `above` holds the rows over it.
+    """
+
+    separator: str
+    names: tuple[str, ...]
+    has_header: bool
+    skip: int
+    width: int
+    above: Rows
+    sample: Rows
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) or cell.casefold() in MISSING
+
+
+def is_remark(row: Sequence[str]) -> bool:
+    """An empty line, a comment or a code fence."""
+    return not row or (len(row) == 1 and re.match(r"\s*($|#|```)", row[0]) is not None)
+
+
+def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout | None:
+    """The header is the row with the most `known` keys. Returns None if there are no rows."""
+    split = {mark: _split(lines, mark) for mark in "\t;,|" if any(mark in line for line in lines)}
+    split = {mark: rows for mark, rows in split.items() if _usual_width(rows) > 1}
+    if not split:
+        spaced = _split([line.strip() for line in lines], " ")
+        split = {" ": spaced} if _usual_width(spaced) > 1 else {",": _split(lines, ",")}
+    headers = {mark: _header(rows, known) for mark, rows in split.items()}
+    separator = max(headers, key=lambda mark: headers[mark][0])
+    rows, (score, at) = split[separator], headers[separator]
+    if at < 0:
+        return None
+    first = [clean(cell) for cell in rows[at]]
+    has_header = score > 0 or not all(is_number(c) or re.match(r"\d.*\d$", c) for c in first)
+    skip = at + has_header
+    if has_header and skip < len(rows) and _holds_units(rows[skip]):
+        units = [cell.strip(" ()[]") for cell in rows[skip]] + [""] * len(first)
+        first = [
+            f"{name} ({unit})" if unit.casefold() in {*UNITS, "utc"} else name
+            for name, unit in zip(first, units, strict=False)
+        ]
+        skip += 1
+    body = [row for row in rows[skip:] if not is_remark(row)]
+    width = _usual_width(body) or len(first)
+    if not has_header:
+        first = [str(number + 1) for number in range(len(first))]
+    elif _has_row_names(body, len(first)):
+        first = ["", *first]
+    sample = [[cell.strip() for cell in row] + [""] * (len(first) - len(row)) for row in body]
+    return Layout(separator, tuple(first), has_header, skip, width, rows[:at], sample)
+
+
+def _split(lines: Sequence[str], separator: str) -> Rows:
+    return [
+        [line] if line.startswith("# ") and separator == " " else
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        for line in lines
+    ]  # fmt: skip
+
+
+def _usual_width(rows: Rows) -> int:
+    widths = Counter(len(row) for row in rows[len(rows) // 2 :] if not is_remark(row))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def _header(rows: Rows, known: Collection[str]) -> tuple[int, int]:
+    """The number of known names in the likeliest header, and its place."""
+    filled = [at for at, row in enumerate(rows) if not is_remark(row) and any(map(str.strip, row))]
+    if not filled:
+        return 0, -1
+    width = _usual_width(rows)
+    # Fathom logs describe every type of record first. Only detections matter here.
+    if fathom := [at for at in filled if rows[at][0] == "DET_DESC"]:
+        return len(known), fathom[0]
+    wide = [at for at in filled if len(rows[at]) >= max(width - 1, min(width, 2))] or filled
+    scores = {
+        at: len({key(cell) for cell in rows[at][:60] if not cell[:1].isdigit()} & {*known})
+        for at in wide[:60]
+    }
+    best = max(scores, key=lambda at: scores[at])
+    full = [at for at in wide if sum(map(bool, rows[at])) > min(width - 1, 1)] or wide
+    # One known word further down is more likely a value than a header.
+    return (scores[best], best) if scores[best] > 1 else (scores.get(full[0], 0), full[0])
+
+
+def _holds_units(row: Sequence[str]) -> bool:
+    cells = [cell.strip() for cell in row if cell.strip()]
+    units = [cell for cell in cells if cell in UNITS or _UNIT.fullmatch(cell)]
+    return len(units) == len(cells) and any(len(unit) > 1 for unit in units)
+
+
+def _has_row_names(body: Rows, header_width: int) -> bool:
+    """R writes row names under a header that is one field short."""
+    return (
+        bool(body)
+        and all(len(row) == header_width + 1 and row[0].strip().isdigit() for row in body)
+        and any(row[-1].strip() for row in body)
+        and len({row[0] for row in body}) == len(body)
+    )

@@ -1,0 +1,176 @@
+"""The rows of a detection study on their way to being used or left out."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from wholeads.errors import InputError
+from wholeads.readers.log import Log, some
+from wholeads.readers.matching import match_ids, row_counts
+from wholeads.readers.names import natural
+from wholeads.readers.registers import Register, owner_at
+from wholeads.readers.traits import Record
+from wholeads.readers.values import clean, renamed
+
+NO_ID = "(no ID)"
+
+
+class Ledger:
+    """Each row's time, animal and station, and the first reason to leave it out."""
+
+    def __init__(self, rows: pd.DataFrame, log: Log) -> None:
+        self._log = log
+        self._reasons = [""]
+        self._reason = np.zeros(len(rows), np.int8)
+        self.time = rows["time"].to_numpy()
+        self.animal, self._receiver = rows["id"].array, rows["receiver"].array
+        self.station = _first_of(rows["station"].array, self._receiver)
+        releases = [name.casefold() == "release" for name in self._receiver.categories]
+        self._leave_out("release", np.array([*releases, False])[self._receiver.codes])
+        self._leave_out("no_id", self.animal.codes < 0)
+        self._leave_out("no_time", np.isnan(self.time))
+        self._leave_out("no_station", self.station.codes < 0)
+
+    def _leave_out(self, reason: str, rows: np.ndarray) -> None:
+        rows = rows & (self._reason == 0)
+        if rows.any():
+            self._reason[rows] = len(self._reasons)
+            self._reasons.append(reason)
+
+    def identify(self, register: Register, inline: Sequence[Record]) -> list[Record]:
+        """Turn IDs into animals. Returns the `inline` traits under the animals' names."""
+        entries, ids = register.entries, self.animal
+        column, _, matched = _best_match(register, [("tag", ids), ("animal", ids)], one_each=True)
+        entries = entries.sort_values("start", kind="stable")
+        devices = [matched.get(name) for name in ids.categories]
+        entry, inside = owner_at(ids.codes, self.time, entries, devices, column)
+        self._leave_out("unlisted", entry < 0)
+        self._leave_out("outside_tag_dates", ~inside)
+        animals = set(entries["animal"])
+        unlisted = [f"{name} (unlisted)" if name in animals else name for name in ids.categories]
+        self.animal = _first_of(
+            renamed(entry, entries["animal"].tolist()), renamed(ids.codes, unlisted)
+        )
+        if silent := animals - set(entries["animal"][entries[column].isin(matched.values())]):
+            self._log.note(f"Listed but never detected: {some(sorted(silent, key=natural))}.")
+        owners = entries.groupby(column)["animal"].unique()
+        return [
+            ((owners[matched[name]][0],), trait, value)
+            for (name,), trait, value in inline
+            if name in matched and len(owners[matched[name]]) == 1
+        ]
+
+    def place(self, register: Register) -> None:
+        """Give each row the station at which its receiver stood."""
+        pairs = [
+            ("receiver", self._receiver),
+            ("station", self.station),
+            ("receiver", self.station),
+        ]
+        column, heard, matched = _best_match(register, pairs, one_each=False)
+        entries = register.entries.sort_values("start", kind="stable")
+        devices = [matched.get(name) for name in heard.categories]
+        entry, inside = owner_at(heard.codes, self.time, entries, devices, column)
+        self._leave_out("outside_deployment", (entry >= 0) & ~inside)
+        others = row_counts(heard[(entry < 0) & (self._reason == 0)])
+        if unknown := [name for name, count in others.items() if count]:
+            self._log.note(
+                f"{register.where} does not list {some(unknown)}. Their detections were kept, "
+                "with no downtime."
+            )
+        self.station = _first_of(renamed(entry, entries["station"].tolist()), self.station)
+
+    def rename_station(self, old: str, new: str) -> None:
+        if old in self.station.categories:
+            names = [new if name == old else name for name in self.station.categories]
+            self.station = renamed(self.station.codes, names)
+
+    def keep_stations(self, wanted: str | Iterable[str], where: str) -> list[str]:
+        present = [name for name, count in row_counts(self.station).items() if count]
+        if isinstance(wanted, str):
+            wanted = [wanted] if clean(wanted) in present else wanted.split(",")
+        kept = []
+        for name in map(str, wanted if isinstance(wanted, Iterable) else [wanted]):
+            same = [other for other in present if other.casefold() == clean(name).casefold()]
+            if not same:
+                raise InputError(
+                    f"--station is {name!r}, and {where} has no such station. Choose from: "
+                    f"{some(sorted(present, key=natural), 30)}."
+                )
+            kept += [name] if name in same else same
+        if kept:
+            self._leave_out("other_station", ~self.station.isin(kept))
+        return kept
+
+    def close(self, where: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The rows to use, and the counts for each animal or ID."""
+        self._leave_out("duplicate", self._duplicates())
+        names, width = [NO_ID, *self.animal.categories], len(self._reasons)
+        cell = (self.animal.codes.astype(np.intp) + 1) * width + self._reason
+        counts = np.bincount(cell, minlength=len(names) * width).reshape(-1, width)
+        del cell
+        rows = pd.DataFrame(
+            counts[:, 1:],
+            pd.Index(names, name="animal"),
+            [f"left_out_{reason}" for reason in self._reasons[1:]],
+        )
+        rows.insert(0, "rows_read", counts.sum(axis=1))
+        used = self._reason == 0
+        if not used.any():
+            totals = rows.sum().iloc[1:].items()
+            why = ", ".join(f"{n:,} {name[9:].replace('_', ' ')}" for name, n in totals)
+            raise InputError(
+                f"No detection in {where} can be used ({why or 'it has none'}). Check the columns, "
+                "and the dates in the animals and deployments tables."
+            )
+        table = {"time": self.time[used]}
+        for name, column in (("animal", self.animal[used]), ("station", self.station[used])):
+            table[name] = renamed(
+                column.codes, [n if c else None for n, c in row_counts(column).items()]
+            )
+        return pd.DataFrame(table, copy=False), rows[rows["rows_read"] > 0]
+
+    def _duplicates(self) -> np.ndarray:
+        """Repeats of a row still in use. Only rows that share a hash are compared in full."""
+        pair = self.animal.codes.astype(np.int64) * (len(self.station.categories) + 1)
+        pair += self.station.codes
+        hashes = pair * np.int64(0x2545F4914F6CDD1D)
+        hashes += (self.time + 0.0).view(np.int64)
+        ordered = np.sort(hashes)
+        repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+        del ordered
+        suspects = np.flatnonzero(pd.Index(hashes, copy=False).isin(repeated) & (self._reason == 0))
+        del hashes
+        suspects = suspects[np.lexsort((pair[suspects], self.time[suspects]))]
+        same = (np.diff(self.time[suspects]) == 0) & (np.diff(pair[suspects]) == 0)
+        duplicate = np.zeros(len(pair), bool)
+        duplicate[suspects[1:][same]] = True
+        return duplicate
+
+
+def _first_of(first: pd.Categorical, second: pd.Categorical) -> pd.Categorical:
+    """`first`, with `second` where it is missing."""
+    offset = np.int32(len(first.categories))
+    codes = np.where((first.codes < 0) & (second.codes >= 0), second.codes + offset, first.codes)
+    return renamed(codes, [*first.categories, *second.categories])
+
+
+def _best_match(
+    register: Register, pairs: Sequence[tuple[str, pd.Categorical]], *, one_each: bool
+) -> tuple[str, pd.Categorical, dict[str, str]]:
+    """Of pairs of a listed column and a heard one, the pair that matches the most rows."""
+    best, most = None, 0
+    for column, heard in pairs:
+        counts = row_counts(heard)
+        matched = match_ids(counts, set(register.entries[column]), one_each=one_each)
+        if (rows := sum(counts[name] for name in matched)) > most:
+            best, most = (column, heard, matched), rows
+    if best is None:
+        column, heard = pairs[0][0], pairs[-1][1]
+        raise InputError(
+            f"{register.where} lists {some(register.entries[column].unique(), 3)}, and the "
+            f"detections have {some(heard.categories, 3)}. None match. Write them alike, or name "
+            "the detections' column with --columns."
+        )
+    return best

@@ -1,0 +1,114 @@
+"""Column names: what they mean however they are spelled, and which column plays which role."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+
+from wholeads.errors import InputError
+
+SECONDS = {"ms": 1e-3, "msec": 1e-3, "min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0}
+SECONDS |= {"days": 86400.0, "milliseconds": 1e-3} | dict.fromkeys(("s", "sec", "seconds"), 1.0)
+METRES = {"um": 1e-6, "mm": 1e-3, "cm": 1e-2, "m": 1.0, "km": 1e3}
+PIXELS = ("px", "pixel", "pixels")
+UNITS = {*SECONDS, *METRES, *PIXELS, "deg", "frames", "local"}
+_ZONE = re.compile(r"(?:(?<![a-z])|(?=utc$))(?:utc|gmt)(?![a-z])\s*([+-]\d\d?(?::?\d\d)?)?")
+
+# The usual names of each role, as keys, best first.
+TAG = "transmitter tag tagid acoustictagid transmitterid fullid tagcode pittag pit rfid signal"
+ANIMAL = (
+    "animal animalid animalname individual individualid fishid fish birdid bird sharkid ind indiv "
+    "subject subjectid"
+)
+STATION = "station stationname stationid feeder feederid loggerid logger site siteid location"
+RECEIVER = "receiver receiverid receiversn receiverserial receivername antenna reader"
+TIME = "datetime dateandtime timestamp detectiontime time t seconds"
+TRIAL = "trial trialid trialname"
+
+Roles = dict[str, int]
+Aliases = Mapping[str, str]
+
+
+@lru_cache(maxsize=4096)
+def _parts(name: str) -> tuple[str, str]:
+    text = _ZONE.sub(" ", unicodedata.normalize("NFKC", name).casefold())
+    words = re.findall(r"[^\W_]+", text)
+    unit = words.pop() if len(words) > 1 and words[-1] in UNITS else ""
+    return "".join(words), unit
+
+
+def key(name: str) -> str:
+    """The name without case, punctuation, unit or zone: `Time (UTC)` and `time_s` give `time`."""
+    return _parts(name)[0]
+
+
+def unit_of(name: str) -> str:
+    unit = _parts(name)[1] or ("s" if key(name) == "seconds" else "")
+    return "px" if unit in PIXELS else unit
+
+
+def zone_of(name: str) -> str | None:
+    """The offset from UTC that a name states, as in `+02:00`."""
+    found = _ZONE.search(name.casefold())
+    return found and (found[1] or "+0")
+
+
+def natural(name: str) -> tuple[list[str], str]:
+    """A sort key that puts fish2 before fish10."""
+    return [part.rjust(30) if part.isdigit() else part for part in re.split(r"(\d+)", name)], name
+
+
+def parse_columns(
+    columns: str | Mapping[str, str] | None, roles: Collection[str]
+) -> dict[str, str]:
+    """Read --columns into role -> name."""
+    if isinstance(columns, str):
+        pairs = [part.partition("=")[::2] for part in re.split(r",(?=\s*\w+\s*=)", columns)]
+    else:
+        pairs = list((columns or {}).items())
+    chosen = {role.strip().lower(): str(name).strip() for role, name in pairs if role or name}
+    for role, name in chosen.items():
+        if role not in roles or not name:
+            raise InputError(
+                f"--columns has '{role}={name}'. Write role=name, with commas between, for the "
+                f"roles {', '.join(roles)}."
+            )
+    return chosen
+
+
+def find_column(names: Sequence[str], wanted: str) -> int | None:
+    """The column that a user means: by its exact name, or else by its key."""
+    if wanted in names:
+        return names.index(wanted)
+    same = [index for index, name in enumerate(names) if key(name) == key(wanted)]
+    return min(same, key=lambda i: names[i].casefold() != wanted.casefold(), default=None)
+
+
+def find_roles(
+    names: Sequence[str], aliases: Aliases, chosen: Mapping[str, str] | None = None
+) -> Roles:
+    """Give each role its column: the chosen one if any, or else the first alias present.
+
+    A chosen column that is absent leaves its role empty. No column gets two roles by alias.
+    """
+    chosen = dict(chosen or {})
+    if "+" in chosen.get("time", "") and chosen["time"] not in names:
+        chosen["date"], chosen["time"] = map(str.strip, chosen["time"].split("+", 1))
+    found = {role: find_column(names, name) for role, name in chosen.items()}
+    roles = {role: index for role, index in found.items() if index is not None}
+    by_key: dict[str, int] = {}
+    for index in sorted(range(len(names)), key=lambda i: zone_of(names[i]) is None):
+        if index not in roles.values():
+            by_key.setdefault(key(names[index]), index)
+    for role, keys in aliases.items():
+        present = [alias for alias in keys.split() if alias in by_key]
+        if present and role not in chosen:
+            roles[role] = by_key.pop(present[0])
+    return roles
+
+
+def vocabulary(*aliases: Aliases, chosen: Mapping[str, str] | None = None) -> frozenset[str]:
+    """Every key that marks a row as the header."""
+    usual = {word for each in aliases for keys in each.values() for word in keys.split()}
+    named = {key(part) for name in (chosen or {}).values() for part in (name, *name.split("+"))}
+    return frozenset(word for word in usual | named if word and not word.isdigit())

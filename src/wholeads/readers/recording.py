@@ -1,0 +1,113 @@
+"""What every tracker's file is turned into, before options are applied."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from wholeads.errors import InputError
+from wholeads.readers import limits
+from wholeads.readers.traits import Record
+from wholeads.tracks.data import Arena
+
+# "numbers" are in a column of times that states no unit, and "clock" is a time of day.
+Ticks = Literal["frames", "numbers", "seconds", "clock", "dated"]
+
+
+@dataclass
+class Track:
+    """One animal's rows: `xy` is (row, 2) with NaN where it was not seen, at `ticks`."""
+
+    animal: str
+    ticks: np.ndarray
+    xy: np.ndarray
+    left_out: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass
+class Recording:
+    """Tracks in the file's own coordinates, and what the file says about them.
+
+    `trial` is empty unless the file names it. `scale` turns coordinates into `unit`, and `pixel` is
+    one pixel in coordinates. `body_length` and `arena` are in coordinates. `slots` is true when the
+    tracker numbers the animals itself. `nameless` means one animal that the file does not name.
+    """
+
+    where: str
+    format: str
+    tracks: list[Track]
+    ticks: Ticks = "frames"
+    trial: str = ""
+    fps: float | None = None
+    fps_origin: str = "the file"
+    y_down: bool = True
+    geographic: bool = False
+    unit: str = "px"
+    scale: float | None = None
+    pixel: float = 1.0
+    body_length: float | None = None
+    arena: Arena | None = None
+    slots: bool = False
+    nameless: bool = False
+    traits: list[Record] = field(default_factory=list)
+
+    @property
+    def has_fixes(self) -> bool:
+        """Loggers keep their own clocks, where a video has one for all animals."""
+        return self.geographic or self.ticks in ("dated", "clock")
+
+
+def dense_tracks(
+    where: str,
+    positions: np.ndarray,
+    animals: Sequence[str] | None = None,
+    ticks: np.ndarray | None = None,
+) -> list[Track]:
+    """Tracks from positions of shape (frame, animal, 2). Animals are numbered from 1 by default."""
+    if positions.ndim != 3 or positions.shape[2] != 2 or positions.dtype.kind not in "fiu":
+        raise InputError(
+            f"{where} holds an array of shape {positions.shape} and type {positions.dtype}. "
+            "Expected numbers of shape (frames, animals, 2)."
+        )
+    count = positions.shape[1]
+    if count > limits.ANIMALS_IN_TRIAL or (count > 100 and count > 10 * len(positions)):
+        raise InputError(
+            f"{where} holds {len(positions):,} frames of {count:,} animals. The axes must be "
+            f"(frames, animals, 2), with at most {limits.ANIMALS_IN_TRIAL:,} animals."
+        )
+    if animals is None or len(animals) != count:
+        animals = [str(number + 1) for number in range(count)]
+    ticks = np.arange(len(positions), dtype=float) if ticks is None else ticks
+    return [Track(name, ticks, positions[:, index]) for index, name in enumerate(animals)]
+
+
+def positive(value: Any) -> float | None:
+    """A file's figure, unless it is absent or a placeholder such as -1."""
+    try:
+        number = float(np.asarray(value, float).ravel()[0])
+    except (TypeError, ValueError, IndexError):
+        return None
+    return number if np.isfinite(number) and number > 0 else None
+
+
+def frame_rate(frames: np.ndarray, seconds: np.ndarray) -> float | None:
+    """Frames a second, from the whole span, since single times are often rounded."""
+    known = np.isfinite(frames) & np.isfinite(seconds)
+    frames, first = np.unique(frames[known], return_index=True)
+    seconds = seconds[known][first]
+    if len(frames) < 2 or seconds[-1] <= seconds[0]:
+        return None
+    # Long strides are precise, and their median ignores a stray time.
+    stride = max(len(frames) * 2 // 3, 1)
+    step = np.median((seconds[stride:] - seconds[:-stride]) / (frames[stride:] - frames[:-stride]))
+    return usual_rate(1 / step, frames[stride] - frames[0]) if step > 0 else None
+
+
+def usual_rate(rate: float, frames: float) -> float:
+    """The nearest usual rate, if it is within what rounded times can tell over so many frames."""
+    usual = min(
+        (round(rate) or rate, 1 / (round(1 / rate) or 1 / rate)), key=lambda r: abs(r - rate)
+    )
+    close = abs(usual / rate - 1) * frames < min(0.05, 1e-3 * rate + 1e-4)
+    return float(usual if close else f"{rate:.9g}")

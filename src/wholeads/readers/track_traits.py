@@ -1,0 +1,84 @@
+"""The animals table of a tracking study: traits of animals, of trials, or of both."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+import pandas as pd
+
+from wholeads.errors import InputError
+from wholeads.readers.log import Log, some
+from wholeads.readers.names import ANIMAL, TRIAL, find_roles
+from wholeads.readers.table import Table
+from wholeads.readers.traits import Record, sheet_records, trait_table
+from wholeads.readers.values import labels
+
+KEYS = {
+    "trial": f"{TRIAL} file filename video",
+    "animal": f"{ANIMAL} individuallocalidentifier id name",
+}
+Study = Mapping[str, Sequence[str]]
+
+
+def lists_traits(table: Table) -> bool:
+    return bool(find_roles(table.names, KEYS))
+
+
+def study_traits(
+    sheet: Table | None, inline: list[Record], study: Study, log: Log
+) -> pd.DataFrame | None:
+    """Traits under the keys that the table has, or under both if the data hold traits too."""
+    pairs = pd.DataFrame([(t, a) for t in study for a in study[t]], columns=list(KEYS))
+    beside = trait_table(inline, list(KEYS), log)
+    listed = _listed(sheet, pairs, log) if sheet else None
+    if beside is None or listed is None:
+        return listed if beside is None else pairs.merge(beside.reset_index(), how="left")
+    keys = [name for name in KEYS if name in listed]
+    beside = beside.drop(columns=[name for name in beside if name in listed]).reset_index()
+    return pairs.merge(listed, how="left", on=keys).merge(beside, how="left", on=list(KEYS))
+
+
+def _listed(sheet: Table, pairs: pd.DataFrame, log: Log) -> pd.DataFrame | None:
+    found = find_roles(sheet.names, KEYS)
+    if not found:
+        raise InputError(
+            sheet.lacks("column of animals or trials", "Name one `animal` or `trial`.")
+        )
+    keys, block = list(found), sheet.whole()
+    owners = []
+    for name in keys:
+        written, present = labels(block[found[name]]), pairs[name].unique()
+        spelled = _spelled_as(written.categories, present)
+        if not spelled and name == "trial" and len(present) == 1 == len(written.categories):
+            spelled = {written.categories[0]: present[0]}
+        if not spelled:
+            raise InputError(
+                f"{sheet.where} lists the {name}s {some(written.categories, 3)}, and the tracks "
+                f"have {some(present, 3)}. None match. Write them alike."
+            )
+        owners.append(pd.Categorical([spelled.get(value) for value in written]))
+        if absent := [value for value in written.categories if value not in spelled]:
+            log.note(f"{sheet.where} lists {name}s that have no tracks: {some(absent)}.")
+    traits = trait_table(sheet_records(block, owners, found.values()), keys, log)
+    if traits is None:
+        return None
+    table = pairs[keys].drop_duplicates().merge(traits.reset_index(), how="left", indicator=True)
+    unlisted = table.pop("_merge") == "left_only"
+    if unlisted.any():
+        whom = some(map(" ".join, table.loc[unlisted, keys].to_numpy()))
+        log.note(f"{sheet.where} gives no traits for {whom}.")
+    return table
+
+
+def _spelled_as(written: Collection[str], present: Collection[str]) -> dict[str, str]:
+    """Match names despite letter case, a file's ending, or zeros that a spreadsheet dropped."""
+
+    def loose(name: str) -> str:
+        name = re.sub(r"(?i)\.(csv|txt|tsv|h5|np[yz]|mat|xlsx|parquet|avi|mp4|mov)$", "", name)
+        return name.casefold().lstrip("0")
+
+    exact = set(written) & set(present)
+    others: dict[str, list[str]] = {}
+    for name in set(present) - exact:
+        others.setdefault(loose(name), []).append(name)
+    close = {n: others[loose(n)][0] for n in written if len(others.get(loose(n), ())) == 1}
+    return close | {name: name for name in exact}

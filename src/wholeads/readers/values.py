@@ -1,0 +1,140 @@
+"""Cells as numbers or as names."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
+
+from wholeads.errors import InputError
+
+pc: Any = pyarrow.compute
+
+MISSING = frozenset(
+    ("", "na", "n/a", "nan", "nat", "null", "<na>", "#n/a", "#div/0!", "#value!", "#ref!", "#num!")
+)
+_NAMES = ("Nan", "Nat", "Na")
+_NO_VALUE = pa.array(sorted(MISSING | {"none", "-", "--", ".", "?", "-nan", "-nan(ind)"}))
+NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Part of one column, with what a message needs to point at a cell."""
+
+    values: pa.Array
+    lines: np.ndarray
+    column: str
+    where: str
+    separator: str = ""
+
+    def error(self, wrong: Any, problem: str) -> InputError:
+        """An error about the first cell that is `wrong`."""
+        row = int(np.argmax(np.asarray(wrong)))
+        value = str(self.values[row].as_py())[:80]
+        place = f"{'line' if self.separator else 'row'} {self.lines[row]}"
+        return InputError(f"{self.where}, {place}: {value!r} in column {self.column!r} {problem}")
+
+    def holding(self, values: pa.Array) -> "Cells":
+        return replace(self, values=values)
+
+
+def clean(text: str) -> str:
+    """One spelling for text that looks the same."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\0", "").strip("\ufeff").split())
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    """Trimmed text, null where the cell stands for no value."""
+    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), _NO_VALUE), None, text)
+
+
+def labels(cells: Cells) -> pd.Categorical:
+    """Names and IDs. They stay text, so 007 is not 7."""
+    coded = pc.dictionary_encode(cells.values)
+    names = [
+        clean(str(int(value) if isinstance(value, float) and value.is_integer() else value))
+        for value in coded.dictionary.to_pylist()
+    ]
+    known = [None if name.casefold() in MISSING and name not in _NAMES else name for name in names]
+    return renamed(np.asarray(coded.indices.fill_null(-1)), known)
+
+
+def renamed(codes: np.ndarray, names: Sequence[str | None]) -> pd.Categorical:
+    """The categorical `names[codes]`. Names may repeat, and None and -1 are missing."""
+    distinct = sorted({name for name in names if name is not None})
+    place: dict[str | None, int] = {name: index for index, name in enumerate(distinct)}
+    lookup = np.array([place.get(name, -1) for name in [*names, None]], np.int32)
+    return pd.Categorical.from_codes(lookup[codes], pd.Index(distinct, dtype="str"), validate=False)
+
+
+def numbers(cells: Cells) -> np.ndarray:
+    """Floats, with NaN for a missing or infinite value."""
+    values = cells.values
+    try:
+        if pa.types.is_string(values.type):
+            values = pc.if_else(pc.is_in(values, pa.array(["", "NA"])), None, values)
+        floats = values.cast(pa.float64(), safe=False)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        floats = _typed_numbers(cells)
+    else:
+        if cells.separator == ";" and pc.any(pc.match_substring(values, ".")).as_py():
+            floats = _typed_numbers(cells)
+    array = floats.to_numpy(zero_copy_only=False)
+    return np.where(np.isfinite(array), array, np.nan)
+
+
+def _typed_numbers(cells: Cells) -> pa.Array:
+    """Numbers as people write them: decimal commas, grouped thousands, stray spaces."""
+    text = as_text(cells.values)
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
+    if matches(text, "[ ']").any():
+        text = pc.replace_substring_regex(text, r"[ '](\d{3})", r"\1")
+    decimal = _decimal_mark(cells, text)
+    grouping = "." if decimal == "," else ","
+    wrong = matches(text, f"[{grouping}]")
+    if wrong.any():
+        wrong = wrong & ~matches(text, rf"^[+-]?\d{{1,3}}([{grouping}]\d{{3}})+([{decimal}]\d*)?$")
+    text = pc.replace_substring(pc.replace_substring(text, grouping, ""), decimal, ".")
+    wrong = wrong | (np.asarray(text.is_valid()) & ~matches(text, NUMBER))
+    if wrong.any():
+        raise cells.error(wrong, "is not a number. Correct it, or leave the cell empty.")
+    return text.cast(pa.float64())
+
+
+def _decimal_mark(cells: Cells, text: pa.Array) -> str:
+    """The mark that some cell proves to be decimal. 1,234 alone proves nothing."""
+    marked = {mark: matches(text, f"[{mark}]") for mark in ".,"}
+    proofs = {
+        mark: np.sum(
+            matches(text, rf"^[^{mark}]*[{mark}]\d*([eE].*)?$")
+            & ~matches(text, rf"^[+-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}$")
+        )
+        for mark in ".,"
+        if marked[mark].any()
+    }
+    if not proofs or any(proofs.values()):
+        return max(proofs, key=lambda mark: proofs[mark], default=".")
+    mark = max(proofs, key=lambda mark: marked[mark].sum())
+    other = "." if mark == "," else ","
+    if matches(text, f"[{mark}].*[{mark}]").any():
+        return other
+    # Grouped thousands would leave no mark on 999 and put one on 1,000.
+    plain = matches(text, r"^[+-]?\d{3}$").any() and not matches(text, rf"\d{{3}}[{mark}]").any()
+    if not plain and (mark == "." or cells.separator != ","):
+        return mark
+    raise cells.error(
+        marked[mark],
+        "could have a decimal mark or a thousands mark. Save the file without thousands marks, "
+        "and with decimal points.",
+    )
