@@ -1,0 +1,132 @@
+"""The whole analysis of a study's tracks."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+import xarray as xr
+
+from wholeads.errors import require_positive
+from wholeads.provenance import Provenance
+from wholeads.resampling.executor import LOCAL, Executor
+from wholeads.resampling.options import check_test_options
+from wholeads.tracks.atlas import interaction_maps
+from wholeads.tracks.comparison import RESAMPLES, Comparison, compare_categories
+from wholeads.tracks.custom import CustomMap
+from wholeads.tracks.data import Tracks
+from wholeads.tracks.leadership import Leadership, combine_leadership
+from wholeads.tracks.repeatability import repeat_tests
+from wholeads.tracks.rules import fit_rules
+from wholeads.tracks.study import Study, reduce_tracks
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TrackAnalysis:
+    """Who leads, what the animals do beside their neighbours, and where categories differ.
+
+    `settings` holds the options as resolved. `repeatability` is None unless it was asked for.
+    """
+
+    maps: xr.Dataset
+    rules: pd.DataFrame
+    leadership: Leadership
+    comparison: Comparison
+    repeatability: pd.DataFrame | None
+    study: Study
+    settings: dict[str, object]
+    provenance: Provenance
+
+    @property
+    def animals(self) -> pd.DataFrame:
+        """The data check: one row per animal read, with its category and the frames compared."""
+        return self.study.animals
+
+    @property
+    def leaders(self) -> pd.DataFrame:
+        """Each animal's share of time in front over the whole trial, and its role."""
+        return self.leadership.leaders
+
+    @property
+    def delays(self) -> pd.DataFrame:
+        """For each pair, who turns first and by how many seconds."""
+        return self.leadership.delays
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """One row per test. It is empty if `comparison.untested` gives a reason."""
+        return self.comparison.tests
+
+    def __repr__(self) -> str:
+        trials, tests = self.study.tracks["trial"].nunique(), len(self.tests)
+        return (
+            f"<{type(self).__name__}: {trials} trials, {len(self.leaders)} tracks, {tests} tests>"
+        )
+
+
+def analyse_tracks(
+    tracks: Tracks,
+    *,
+    compare: str | None = None,
+    radius: float | None = None,
+    bin_width: float | None = None,
+    bin_step: float | None = None,
+    max_lag: float | None = None,
+    neighbours: int | None = None,
+    maps: Sequence[str | CustomMap] = (),
+    repeatability: bool = False,
+    method: str = "default",
+    resamples: int | None = None,
+    alpha: float = 0.05,
+    seed: int = 0,
+    executor: Executor = LOCAL,
+) -> TrackAnalysis:
+    """Find leaders, map and fit the rules of interaction, and test them between categories.
+
+    `compare` names a trait. Without it, each trial's leader is compared with the rest, on other
+    frames than named it. `radius`, `bin_width` and `bin_step` are in the unit of the tracks and
+    `max_lag` in seconds. `neighbours` keeps only that many nearest ones. `maps` adds maps such as
+    `"turning_force:x,y"` to those tested. `repeatability` runs the tests 15 more times (S6.1).
+    `resamples` is 10,000 by default.
+    """
+    check_test_options(seed=seed, resamples=resamples, alpha=alpha, method=method)
+    require_positive("--max-lag", max_lag)
+    study = reduce_tracks(
+        tracks,
+        compare=compare,
+        radius=radius,
+        bin_width=bin_width,
+        bin_step=bin_step,
+        neighbours=neighbours,
+        maps=maps,
+        method=method,
+        leadership={"max_lag": max_lag, "seed": seed},
+        executor=executor,
+    )
+    leadership = combine_leadership(study.leadership, alpha=alpha)
+    comparison = compare_categories(study, resamples=resamples, seed=seed, executor=executor)
+    repeats = None
+    if repeatability and not comparison.untested:
+        repeats = repeat_tests(study, alpha=alpha, seed=seed, executor=executor)
+    settings = {
+        **asdict(study.settings),
+        "compare": compare,
+        "categories": list(study.categories),
+        "held_out": study.plan.holds_out,
+        "maps": [f"{custom.measure}:{custom.axes}" for custom in study.plan.custom],
+        "max_lag": float(leadership.groups["max_lag"].max()),
+        "relabelled": list(study.design.scheme),
+        "resamples": comparison.resamples or resamples or RESAMPLES,
+        "exact": comparison.exact,
+        "alpha": alpha,
+        "seed": seed,
+    }
+    return TrackAnalysis(
+        interaction_maps(study, p_adjusted=comparison.bins),
+        fit_rules(study),
+        leadership,
+        comparison,
+        repeats,
+        study,
+        settings,
+        tracks.provenance,
+    )

@@ -1,0 +1,171 @@
+"""The sums of products, per animal, from which rules are fitted.
+
+Smoothing mixes a turn into the heading that it is to be explained by, so positions are not smoothed
+here. Tracking noise does the same, so products are also taken with the state some steps earlier,
+which shares no position with the turn (instrumental variables).
+"""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from wholeads.kernels import kernel
+from wholeads.tracks.data import Arena, Trial
+from wholeads.tracks.kinematics import Motion, kinematics
+from wholeads.tracks.neighbours import neighbour_samples
+from wholeads.tracks.walls import nearest_wall
+
+RESPONSES = ("turn_rate", "speed_change")
+# Steps between the earlier state and the response.
+LAGS = (0, 2, 4)
+# Each function is a quadratic spline of v / (v + scale), so that no distance or speed is left out.
+SPLINES, DISTANCE_SCALE = 12, 0.6
+# Frames are averaged in runs of these lengths until headings are this precise, in radians.
+STRIDES, HEADING_NOISE = (1, 2, 3, 4, 6, 8), 0.15
+POSITIONS_TO_JUDGE_NOISE = 20_000
+
+
+@dataclass(frozen=True)
+class Model:
+    """The study's scales, whether any trial has an arena, and how many stretches a trial has."""
+
+    radius: float
+    speed: float
+    walls: bool
+    nearest: int | None = None
+    stretches: int = 1
+
+    def terms(self, response: str) -> dict[str, slice]:
+        """Return the columns of each function. A constant, the last response and this one follow.
+
+        `wall_approach` lets turning depend on whether the wall is ahead or behind.
+        """
+        turning = response == "turn_rate"
+        names = ["attraction", "alignment" if turning else "own_speed"]
+        names += ["wall"] * self.walls + ["wall_approach"] * (self.walls and turning)
+        return {name: slice(k * SPLINES, (k + 1) * SPLINES) for k, name in enumerate(names)}
+
+    def columns(self, response: str) -> int:
+        """Return the number of columns in the sums of products."""
+        return len(self.terms(response)) * SPLINES + 3
+
+    def scale(self, term: str) -> float:
+        """Return the distance or speed at the middle of a function's splines."""
+        return self.speed if term == "own_speed" else DISTANCE_SCALE * self.radius
+
+    def basis(self, term: str, values: np.ndarray) -> np.ndarray:
+        """Return the splines at these distances or speeds, as (value, spline)."""
+        out = np.zeros((len(values), SPLINES))
+        _add_splines(values, self.scale(term), np.ones(len(out)), np.arange(len(out)), 0, out)
+        return out
+
+
+def steps(trial: Trial, moving: np.ndarray) -> tuple[Motion, np.ndarray]:
+    """Return the unsmoothed motion, with positions where each turn happens, and who is moving."""
+    span = max(POSITIONS_TO_JUDGE_NOISE // len(trial.animals), 400)
+    busiest = max(
+        range(0, len(moving), span), key=lambda at: moving[at : at + span].sum(), default=0
+    )
+    part = slice(busiest, busiest + span)
+    sample = replace(trial, positions=trial.positions[part])
+    stride = next(
+        (k for k in STRIDES if _precise(*_averaged(sample, moving[part], k))), STRIDES[-1]
+    )
+    motion, moving = _averaged(trial, moving, stride)
+    return replace(motion.frames(slice(-1)), position=motion.position[1:]), moving[:-1]
+
+
+def _averaged(trial: Trial, moving: np.ndarray, stride: int) -> tuple[Motion, np.ndarray]:
+    if stride > 1:
+        runs, animals = len(moving) // stride, len(trial.animals)
+        positions = trial.positions[: runs * stride].reshape(runs, stride, animals, 2).mean(axis=1)
+        trial = replace(trial, positions=positions, fps=trial.fps / stride)
+        moving = moving[: runs * stride].reshape(runs, stride, animals).all(axis=1)
+    return kinematics(trial, smooth=False), moving
+
+
+def _precise(motion: Motion, moving: np.ndarray) -> bool:
+    """An error in one heading makes one turn and undoes it in the next."""
+    turn = np.sin(motion.turn_rate / motion.fps)
+    undone = -turn[1:] * turn[:-1]
+    known = moving[1:] & ~np.isnan(undone)
+    weight = motion.speed[1:][known]
+    return bool(undone[known] @ weight <= 2 * HEADING_NOISE**2 * weight.sum())
+
+
+def products(
+    motion: Motion, moving: np.ndarray, arena: Arena | None, model: Model, focal: int
+) -> list[np.ndarray]:
+    """Return one animal's sums for each response, as (stretch, lag, earlier column, column)."""
+    speed = motion.speed[:, focal]
+    # The heading of a slow animal is mostly noise.
+    weight = np.nan_to_num(speed**2 / (speed**2 + (model.speed / 2) ** 2))
+    bounds = np.linspace(0, len(speed), model.stretches + 1).astype(int)
+    sums = []
+    for response, table in _regressors(motion, arena, model, focal).items():
+        values = getattr(motion, response)[:, focal]
+        table[:, -3], table[1:, -2], table[:, -1] = 1, values[:-1], values
+        usable = moving[:, focal] & ~np.isnan(motion.heading[:, focal, 0] + table[:, -2] + values)
+        usable[:1] = False
+        table[~usable] = 0
+        earlier = table * weight[:, None]
+        sums.append(
+            np.array(
+                [
+                    [
+                        earlier[start:stop][: -lag or None].T @ table[start + lag : stop]
+                        for lag in LAGS
+                    ]
+                    for start, stop in pairwise(bounds)
+                ]
+            )
+        )
+    return sums
+
+
+def _regressors(
+    motion: Motion, arena: Arena | None, model: Model, focal: int
+) -> dict[str, np.ndarray]:
+    frames = np.arange(len(motion.speed))
+    tables = {name: np.zeros((len(frames), model.columns(name))) for name in RESPONSES}
+
+    def add(response: str, term: str, at: np.ndarray, factor: np.ndarray, row: np.ndarray) -> None:
+        first, factor = model.terms(response)[term].start, np.ascontiguousarray(factor)
+        _add_splines(at, model.scale(term), factor, row, first, tables[response])
+
+    for seen in neighbour_samples(motion, focal, nearest=model.nearest):
+        distance = np.sqrt(seen.x**2 + seen.y**2) + 1e-300
+        add("turn_rate", "attraction", distance, seen.y / distance, seen.frame)
+        add("turn_rate", "alignment", distance, seen.facing[:, 2], seen.frame)
+        add("speed_change", "attraction", distance, seen.x / distance, seen.frame)
+    add("speed_change", "own_speed", motion.speed[:, focal].copy(), np.ones(len(frames)), frames)
+    if arena is not None:
+        distance, inward = nearest_wall(arena, np.nan_to_num(motion.position[:, focal]))
+        inward = inward * (motion.heading[:, focal, 0] - 1j * motion.heading[:, focal, 1])
+        add("turn_rate", "wall", distance, inward.imag, frames)
+        add("turn_rate", "wall_approach", distance, inward.imag * inward.real, frames)
+        add("speed_change", "wall", distance, inward.real, frames)
+    return tables
+
+
+@kernel
+def _add_splines(
+    values: np.ndarray,
+    scale: float,
+    factor: np.ndarray,
+    row: np.ndarray,
+    first: int,
+    out: np.ndarray,
+) -> None:
+    for k in range(len(values)):
+        along = (SPLINES - 2) * values[k] / (values[k] + scale)
+        if not along >= 0:
+            continue
+        piece = min(int(along), SPLINES - 3)
+        rising = along - piece
+        low, high = (1 - rising) ** 2 / 2, rising**2 / 2
+        frame, column = np.uint64(row[k]), first + piece
+        out[frame, np.uint64(column)] += factor[k] * low
+        out[frame, np.uint64(column + 1)] += factor[k] * (1 - low - high)
+        out[frame, np.uint64(column + 2)] += factor[k] * high

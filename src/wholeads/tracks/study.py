@@ -1,0 +1,214 @@
+"""A study reduced to per-animal sums, with its categories and what may be relabelled (S3)."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from wholeads.errors import InputError
+from wholeads.resampling.executor import LOCAL, Executor
+from wholeads.resampling.relabel import UNLABELLED, Design, Item, design
+from wholeads.tracks.bins import Bins
+from wholeads.tracks.categories import Track, individuals, trait_categories
+from wholeads.tracks.custom import CustomMap
+from wholeads.tracks.data import Tracks
+from wholeads.tracks.fitting import RuleSums, rule_sums
+from wholeads.tracks.holdout import matched_lengths
+from wholeads.tracks.leadership import TrialLeadership
+from wholeads.tracks.maps import CHANNELS, CURVE_CHANNELS, CURVE_MEASURES, MEASURES, MapSums
+from wholeads.tracks.reduction import ROLES, Plan, Reduced, reduce_trial
+from wholeads.tracks.regression import LAGS, RESPONSES, Model
+from wholeads.tracks.settings import TrackSettings, check_options, glance, resolve
+
+MAX_BYTES, MAX_MAP_BINS = 2**30, 100_000
+# By default, a bin needs this many samples, and this share of the mean in the smallest category.
+LEAST_SAMPLES, LEAST_SHARE = 10, 0.1
+# One group is tested only if it has this many different labellings.
+LEAST_IN_ONE_TRIAL = 20
+STRETCHES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Everything that maps, fitted rules and tests need. It holds no frames.
+
+    `tracks` has a row for each usable animal of each trial, in the order of all the sums and of
+    the design. `animals` is the data check. `slots` says that recurring names were taken as
+    different animals. The only category is "all" when there is nothing to compare.
+    """
+
+    plan: Plan
+    compare: str | None
+    categories: tuple[str, ...]
+    tracks: pd.DataFrame
+    animals: pd.DataFrame
+    design: Design
+    slots: bool
+    maps: list[MapSums]
+    rules: list[RuleSums]
+    leadership: list[TrialLeadership]
+
+    @property
+    def settings(self) -> TrackSettings:
+        """The options as resolved."""
+        return self.plan.settings
+
+    @property
+    def model(self) -> Model:
+        """The form of the fitted rules."""
+        return self.plan.model
+
+
+def reduce_tracks(
+    tracks: Tracks,
+    *,
+    compare: str | None = None,
+    radius: float | None = None,
+    bin_width: float | None = None,
+    bin_step: float | None = None,
+    neighbours: int | None = None,
+    maps: Sequence[str | CustomMap] = (),
+    method: str = "default",
+    leadership: Mapping[str, float | None] | None = None,
+    executor: Executor = LOCAL,
+) -> Study:
+    """Reduce the trials one at a time. The options are those of `analyse_tracks`.
+
+    `leadership` holds options for `trial_leadership`, to run it in the same pass.
+    """
+    options = method, radius, bin_width, bin_step, neighbours
+    check_options(*options)
+    custom = tuple(CustomMap.parse(each) if isinstance(each, str) else each for each in maps)
+    given = None if compare is None else trait_categories(tracks, compare)
+    glances = {trial.name: glance(trial) for trial in tracks}
+    settings = resolve(list(glances.values()), tracks.unit, *options)
+    sizes = [len(names) for name, names in tracks.animals.items() if glances[name].frames]
+    stretches = STRETCHES if len(sizes) < 3 else 1
+    walls = any(each.walls for each in glances.values())
+    model = Model(settings.radius, settings.typical_speed, walls, settings.neighbours, stretches)
+    careful, testable = method == "default", len(sizes) > 1 or sizes[0] >= LEAST_IN_ONE_TRIAL
+    frames = {name: each.frames for name, each in glances.items()}
+    lengths = matched_lengths(frames, _whole_trials(given)) if careful and given else {}
+    holds_out = careful and testable and given is None
+    plan = Plan(settings, model, custom, given is None, holds_out, lengths, leadership)
+
+    sums = _allocate(plan, sum(map(len, tracks.animals.values())))
+    trials = list(_stored(executor.map(partial(reduce_trial, plan), tracks, "Trials"), sums))
+    table, categories = _labelled(trials, given)
+    who, slots = individuals(tracks, all(each.numbered for each in glances.values()))
+    signatures = [signature for trial in trials for signature in trial.signature]
+    labels = pd.Index(categories).get_indexer(table["category"])
+    keys = list(zip(table["trial"], table["animal"], strict=True))
+    order = sorted(range(len(keys)), key=signatures.__getitem__)
+    relabelling = design([Item(k, keys[k][0], who[keys[k]], labels[k]) for k in order])
+
+    sums = [array[: len(table)] for array in sums]
+    layouts = _layouts(plan)
+    smallest = np.bincount(labels[labels != UNLABELLED]).min() / len(labels)
+    map_sums = [
+        MapSums(*layout, array, _min_count(array, smallest) if careful else 1)
+        for layout, array in zip(layouts, sums, strict=False)
+    ]
+    fitted = (
+        rule_sums(*pair, model) for pair in zip(RESPONSES, sums[len(layouts) :], strict=False)
+    )
+    check = pd.concat([trial.check for trial in trials], ignore_index=True)
+    check = check.merge(table, "left", ["trial", "animal"]).fillna({"frames_compared": 0})
+    return Study(
+        plan,
+        compare,
+        categories,
+        table,
+        check.astype({"frames_compared": int}),
+        relabelling,
+        slots,
+        map_sums,
+        [each for each in fitted if each is not None],
+        [trial.leadership for trial in trials if trial.leadership is not None],
+    )
+
+
+def _whole_trials(given: Mapping[Track, str]) -> dict[str, str]:
+    """Return the category of each trial that has only one."""
+    found: dict[str, set[str]] = {}
+    for (trial, _), category in given.items():
+        found.setdefault(trial, set()).add(category)
+    return {trial: min(names) for trial, names in found.items() if len(names) == 1}
+
+
+def _layouts(plan: Plan) -> list[tuple[str, dict[str, Bins], Mapping[str, int]]]:
+    bins = plan.settings.bins
+    layouts: list[tuple[str, dict[str, Bins], Mapping[str, int]]] = [
+        ("x", {"x": bins}, CURVE_MEASURES),
+        ("y", {"y": bins}, CURVE_MEASURES),
+        ("xy", {"x": bins, "y": bins}, MEASURES),
+        *((c.axes, c.resolved_bins(plan.settings), {c.measure: 0}) for c in plan.custom),
+    ]
+    if len({(custom.measure, custom.axes) for custom in plan.custom}) < len(plan.custom):
+        raise InputError("--map names the same map twice. Give each once.")
+    variables = {pair for _, axes, _ in layouts for pair in axes.items()}
+    if len(variables) > len({name for name, _ in variables}):
+        raise InputError("Two maps bin one variable differently. Give it another name in one.")
+    return layouts
+
+
+def _allocate(plan: Plan, tracks: int) -> list[np.ndarray]:
+    """Make room for every track's sums, or refuse before any work is done."""
+    bins = [math.prod(map(len, axes.values())) for _, axes, _ in _layouts(plan)]
+    channels = [CURVE_CHANNELS, CURVE_CHANNELS, CHANNELS] + [2] * len(plan.custom)
+    shapes: list[tuple[int, ...]] = list(zip(channels, bins, strict=True))
+    for response in RESPONSES if plan.fits else ():
+        shapes.append((plan.model.stretches, len(LAGS), *[plan.model.columns(response)] * 2))
+    needed = 8 * tracks * sum(map(math.prod, shapes))
+    if max(bins) > MAX_MAP_BINS or needed > MAX_BYTES:
+        raise InputError(
+            f"Maps of {max(bins):,} bins for {tracks:,} tracks need {needed / 2**30:.1f} GB. The "
+            f"limits are {MAX_MAP_BINS:,} bins and {MAX_BYTES / 2**30:g} GB. Give a larger "
+            "--bin-step, or fewer trials."
+        )
+    return [np.zeros((tracks, *shape)) for shape in shapes]
+
+
+def _stored(trials: Iterator[Reduced], sums: list[np.ndarray]) -> Iterator[Reduced]:
+    """Move each trial's sums into the study's arrays as it arrives."""
+    row = 0
+    for trial in trials:
+        while trial.sums:
+            for array, own in zip(sums, trial.sums.pop(0), strict=True):
+                array[row] = own
+            row += 1
+        yield trial
+
+
+def _labelled(
+    trials: list[Reduced], given: Mapping[Track, str] | None
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """Return the usable tracks with their categories, and the categories in order."""
+    rows = [
+        (trial.trial, animal, role if given is None else given.get((trial.trial, animal)), frames)
+        for trial in trials
+        for animal, role, frames in zip(trial.animals, trial.roles, trial.frames, strict=True)
+    ]
+    if not rows:
+        raise InputError(
+            f"No trial has two usable animals (the first is {trials[0].trial}). Copies of another "
+            "track and very short tracks are left out. Give tracks of two animals or more."
+        )
+    table = pd.DataFrame(rows, columns=["trial", "animal", "category", "frames_compared"])
+    present = set(table["category"])
+    names = tuple(
+        name for name in dict.fromkeys(given.values() if given else ROLES) if name in present
+    )
+    if not names:
+        names, table["category"] = ("all",), "all"
+    table.loc[table["category"].isna(), "frames_compared"] = 0
+    return table, names
+
+
+def _min_count(sums: np.ndarray, smallest_share: float) -> int:
+    counts = sums[:, 0].sum(axis=0)
+    mean = counts.sum() / max(np.count_nonzero(counts), 1)
+    return max(LEAST_SAMPLES, round(LEAST_SHARE * smallest_share * mean))
