@@ -13,13 +13,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from wholeads.errors import InputError
 from wholeads.provenance import SourceFile
 from wholeads.readers import limits
 from wholeads.readers.log import Log
-from wholeads.readers.names import natural
+from wholeads.readers.tables.names import natural
 
 PathLike = str | os.PathLike[str]
 TEXT = {".csv", ".tsv", ".txt", ".dat", ".tab"}
@@ -68,7 +68,8 @@ class File:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         with refusing_damage(self.path), self.opener() as stream:
-            yield gzip.GzipFile(fileobj=stream) if self.path.suffix.lower() == ".gz" else stream
+            zipped = self.path.suffix.lower() == ".gz"
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream) if zipped else stream)
 
     def source(self, format_name: str) -> SourceFile:
         with self.on_disk.open("rb") as stream:
@@ -181,11 +182,13 @@ def _sheets(file: File) -> Iterator[File]:
 
     with file.open() as stream:
         book = CalamineWorkbook.from_filelike(stream)
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        }
     filled = {name: sheet for name, sheet in sheets.items() if sheet.height} or sheets
     for name, sheet in filled.items():
         text = io.StringIO()
-        above = [[]] * (sheet.start or (0,))[0]
+        above: list[list[object]] = [[]] * (sheet.start or (0,))[0]
         csv.writer(text).writerows([*above, *(map(_cell_text, row) for row in sheet.to_python())])
         opened = replace(file, opener=partial(io.BytesIO, text.getvalue().encode()))
         yield opened if len(filled) == 1 else replace(opened, path=file.path / name, named=False)

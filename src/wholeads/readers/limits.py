@@ -15,6 +15,10 @@ EMPTIEST = 100
 FIRST_YEAR, LAST_YEAR = 1950, 2099
 
 
+def require_array(where: str, size: int) -> None:
+    require_at_most(where, size, ARRAY_BYTES, "bytes in one array")
+
+
 def require_at_most(where: str, number: int, limit: int, what: str) -> None:
     if number > limit:
         raise InputError(

@@ -1,17 +1,21 @@
 """Sorting out a folder: which files are data, and which describe the animals or the receivers."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
 from wholeads.errors import InputError
 from wholeads.readers.files import EmptyFile, File, NotData, PathLike, find_files
 from wholeads.readers.log import Log, some
-from wholeads.readers.table import FrameTable, Table, open_table
+from wholeads.readers.tables.table import FrameTable, Table
+from wholeads.readers.tables.text import open_table
 
-Sheet = PathLike | pd.DataFrame
+Sheet: TypeAlias = PathLike | pd.DataFrame
 # Lists of tags that are not the study's animals, and tables that are not a list at all.
 _NOT_A_REGISTER = re.compile(r"truth|sync|exclu|dead|false|sentinel|measurement|summary|result")
 _A_REGISTER = re.compile(r"animal|metadata|biometric|tag|individual|trait|deploy|trial")
@@ -26,12 +30,8 @@ class Survey:
         self._log = log
         self._refusals: list[NotData] = []
         files = find_files(source, log)
-        paths = [
-            sheet for sheet in sheets if sheet is not None and not isinstance(sheet, pd.DataFrame)
-        ]
-        given = {
-            file.path.resolve() for path in paths for file in find_files(path, Log()) if file.named
-        }
+        paths = [sheet for sheet in sheets if isinstance(sheet, str | os.PathLike)]
+        given = {Path(path).expanduser().resolve() for path in paths}
         self.files = [file for file in files if file.path.resolve() not in given] or files
 
     @contextmanager

@@ -1,7 +1,7 @@
 """Traits of animals and trials, from a table of their own or from columns beside the data."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from wholeads.errors import InputError
 from wholeads.readers.log import Log, some
-from wholeads.readers.names import key
-from wholeads.readers.table import Block, Table
-from wholeads.readers.values import Cells, labels, numbers
+from wholeads.readers.tables.names import key
+from wholeads.readers.tables.table import Block, Table
+from wholeads.readers.tables.values import NUMERIC, Cells, labels, numbers, one_spelling
 
 _SEXES = {
     "f": "female",
@@ -25,7 +25,7 @@ _UNKNOWN = ("unknown", "unk", "?", "-", "undetermined")
 _USUAL = re.compile(r"(animal)?sex|species|age|length|weight|mass|size")
 # Columns about the equipment or the paperwork.
 _TECHNICAL = re.compile(
-    r"^$|^unnamed|^(lat|lon|long|x|y|z|notes?|comments?|protocol|codespace)$|latitude|longitude"
+    r"^$|^unnamed|^(lat|lon|long|x|y|z|notes?|comments?|remarks?|protocol|codespace)$|latitude|longitude"
     r"|^(sensor|transmitter|receiver|tag(?!ging))|delay$|serial|date|time$|units?$"
 )
 
@@ -47,7 +47,8 @@ class InlineTraits:
 
     def __init__(self, table: Table, candidates: Iterable[int]) -> None:
         self._names = table.names
-        self.columns = [index for index in candidates if is_trait(table.names[index])]
+        named = not table.layout or table.layout.has_header
+        self.columns = [index for index in candidates if named and is_trait(table.names[index])]
         self._found: dict[int, dict[tuple[str, ...], set[str]]] = {i: {} for i in self.columns}
 
     def add(self, block: Block, owners: Sequence[pd.Categorical]) -> None:
@@ -116,21 +117,19 @@ def trait_table(records: Iterable[Record], keys: Sequence[str], log: Log) -> pd.
 def _values(trait: str, texts: pd.Series, log: Log) -> pd.Series:
     """Numbers if all are numbers, and otherwise classes with one spelling each."""
     texts = texts.mask(texts.str.casefold().isin(_UNKNOWN))
-    folded = texts.str.casefold()
+    classes = texts.map(one_spelling(texts.value_counts().to_dict()))
     if key(trait) in ("sex", "gender"):
-        return folded.map(_SEXES).fillna(_one_spelling(texts, folded)).mask(folded == "u")
-    if not texts.str.match(r"0\d").any():
-        try:
-            cells = Cells(pa.array(texts.tolist(), from_pandas=True), np.arange(len(texts)), "", "")
-            return pd.Series(numbers(cells), texts.index)
-        except InputError:
-            odd = texts[~texts.str.fullmatch(r"[-+\d., ]+") & texts.notna()]
-            if 0 < len(odd) < texts.count() / 4:
-                log.note(f"{trait} was read as classes, since it holds text: {some(odd.unique())}.")
-    return _one_spelling(texts, folded)
-
-
-def _one_spelling(texts: pd.Series, folded: pd.Series) -> pd.Series:
-    counts: Mapping[str, int] = texts.value_counts().to_dict()
-    rarest_first = sorted(counts, key=lambda text: (counts[text], text))
-    return folded.map({text.casefold(): text for text in rarest_first})
+        folded = texts.str.casefold()
+        return folded.map(_SEXES).fillna(classes).mask(folded == "u")
+    if texts.str.match(r"0\d").any():
+        return classes
+    units = texts.str.extract(r"\d ?([mck]?m|k?g)$")[0]
+    bare = texts.str.replace(r" ?([mck]?m|k?g)$", "", regex=True) if units.nunique() == 1 else texts
+    cells = Cells(pa.array(bare.tolist(), from_pandas=True), np.arange(len(texts)), "", "")
+    try:
+        return pd.Series(numbers(cells), texts.index)
+    except InputError:
+        odd = texts[~texts.str.fullmatch(NUMERIC) & texts.notna()]
+        if 0 < len(odd) < texts.count() / 4:
+            log.note(f"{trait} was read as classes, since it holds text: {some(odd.unique())}.")
+        return classes

@@ -1,7 +1,7 @@
 """Cells as numbers or as names."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,9 +17,12 @@ pc: Any = pyarrow.compute
 MISSING = frozenset(
     ("", "na", "n/a", "nan", "nat", "null", "<na>", "#n/a", "#div/0!", "#value!", "#ref!", "#num!")
 )
+NO_ID = "(no ID)"
 _NAMES = ("Nan", "Nat", "Na")
 _NO_VALUE = pa.array(sorted(MISSING | {"none", "-", "--", ".", "?", "-nan", "-nan(ind)"}))
-NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
+# Digits with any marks between, as a first look at a cell.
+NUMERIC = r"[+-]?(\d+([ .,']\d{3})*([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?"
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)$"
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,17 @@ def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(text, pattern).fill_null(False))
 
 
+def looks_numeric(text: pa.Array) -> np.ndarray:
+    return matches(pc.utf8_normalize(text, "NFKC"), f"^{NUMERIC}$")
+
+
+def each(text: pa.Array, read: Callable[[str], float]) -> np.ndarray:
+    """`read` of every value, called once for each distinct one."""
+    coded = text.dictionary_encode()
+    values = np.array([*map(read, coded.dictionary.to_pylist()), np.nan])
+    return values[np.asarray(coded.indices.fill_null(-1))]
+
+
 def as_text(values: pa.Array) -> pa.Array:
     """Trimmed text, null where the cell stands for no value."""
     text = pc.utf8_trim_whitespace(values.cast(pa.string()))
@@ -66,7 +80,17 @@ def labels(cells: Cells) -> pd.Categorical:
         for value in coded.dictionary.to_pylist()
     ]
     known = [None if name.casefold() in MISSING and name not in _NAMES else name for name in names]
+    # Software that holds IDs as floats writes 12 as 12.0.
+    if all(name is None or (name.endswith(".0") and name[:-2].isdigit()) for name in known):
+        known = [name and name[:-2] for name in known]
     return renamed(np.asarray(coded.indices.fill_null(-1)), known)
+
+
+def one_spelling(counts: Mapping[str, int]) -> dict[str, str]:
+    """For names that differ only in letter case, the most common spelling."""
+    folded = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in counts}
+    common = {folded[name]: name for name in sorted(counts, key=lambda n: (counts[n], n))}
+    return {name: common[folded[name]] for name in counts}
 
 
 def renamed(codes: np.ndarray, names: Sequence[str | None]) -> pd.Categorical:
@@ -106,7 +130,7 @@ def _typed_numbers(cells: Cells) -> pa.Array:
     if wrong.any():
         wrong = wrong & ~matches(text, rf"^[+-]?\d{{1,3}}([{grouping}]\d{{3}})+([{decimal}]\d*)?$")
     text = pc.replace_substring(pc.replace_substring(text, grouping, ""), decimal, ".")
-    wrong = wrong | (np.asarray(text.is_valid()) & ~matches(text, NUMBER))
+    wrong = wrong | (np.asarray(text.is_valid()) & ~matches(text, _NUMBER))
     if wrong.any():
         raise cells.error(wrong, "is not a number. Correct it, or leave the cell empty.")
     return text.cast(pa.float64())

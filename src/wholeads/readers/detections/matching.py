@@ -19,7 +19,7 @@ def _parts(name: str) -> tuple[str, str]:
 
 
 def row_counts(column: pd.Categorical) -> dict[str, int]:
-    counts = np.bincount(column.codes + 1, minlength=len(column.categories) + 1)[1:]
+    counts = np.bincount(column.codes + np.int32(1), minlength=len(column.categories) + 1)[1:]
     return dict(zip(column.categories, counts.tolist(), strict=True))
 
 

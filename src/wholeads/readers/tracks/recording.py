@@ -50,6 +50,7 @@ class Recording:
     arena: Arena | None = None
     slots: bool = False
     nameless: bool = False
+    has_keypoints: bool = False
     traits: list[Record] = field(default_factory=list)
 
     @property
@@ -82,6 +83,13 @@ def dense_tracks(
     return [Track(name, ticks, positions[:, index]) for index, name in enumerate(animals)]
 
 
+def groups(codes: np.ndarray) -> list[np.ndarray]:
+    """The rows of each value, in order."""
+    codes = codes.astype(np.int16) if np.abs(codes).max(initial=0) < 2**15 else codes
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(order) else []
+
+
 def positive(value: Any) -> float | None:
     """A file's figure, unless it is absent or a placeholder such as -1."""
     try:
@@ -106,8 +114,7 @@ def frame_rate(frames: np.ndarray, seconds: np.ndarray) -> float | None:
 
 def usual_rate(rate: float, frames: float) -> float:
     """The nearest usual rate, if it is within what rounded times can tell over so many frames."""
-    usual = min(
-        (round(rate) or rate, 1 / (round(1 / rate) or 1 / rate)), key=lambda r: abs(r - rate)
-    )
-    close = abs(usual / rate - 1) * frames < min(0.05, 1e-3 * rate + 1e-4)
+    usual = round(rate) if rate >= 1 else 1 / round(1 / rate)
+    error = abs(usual / rate - 1)
+    close = error < 1e-6 or (error < 0.01 and error * frames < min(0.2, 1e-3 * rate))
     return float(usual if close else f"{rate:.9g}")

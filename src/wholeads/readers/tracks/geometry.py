@@ -43,8 +43,7 @@ def moved(arena: Arena, transform: Transform, stretch: float) -> Arena:
 
 def local_projection(degrees: np.ndarray) -> Transform:
     """Longitude and latitude to metres east and north, on the plane that touches their middle."""
-    known = degrees[np.isfinite(degrees).all(axis=1)]
-    centre = np.median(_earth_centred(known), axis=0)
+    centre = np.median(_earth_centred(degrees), axis=0)
     longitude = np.arctan2(centre[1], centre[0])
     latitude = np.arctan2(centre[2], (1 - ECCENTRICITY_SQUARED) * np.hypot(centre[0], centre[1]))
     sine, cosine = np.sin(longitude), np.cos(longitude)

@@ -2,14 +2,15 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from wholeads.readers.names import UNITS, key
-from wholeads.readers.values import MISSING, clean
+from wholeads.readers.tables.names import UNITS, key, unit_of
+from wholeads.readers.tables.values import MISSING, NUMERIC, clean
 
-_NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|inf)", re.IGNORECASE)
+_NUMBER = re.compile(rf"{NUMERIC}|[+-]?inf", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[].*[)\]]|[ymdhs:/. -]{5,}|[-#%°]|units?|text|utc|k?g", re.IGNORECASE)
 Rows = list[list[str]]
 
@@ -31,7 +32,10 @@ class Layout:
 
 
 def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell)) or cell.casefold() in MISSING
+    return (
+        bool(_NUMBER.fullmatch(unicodedata.normalize("NFKC", cell).replace("\u2212", "-")))
+        or cell.casefold() in MISSING
+    )
 
 
 def is_remark(row: Sequence[str]) -> bool:
@@ -54,10 +58,10 @@ def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout | None:
     first = [clean(cell) for cell in rows[at]]
     has_header = score > 0 or not all(is_number(c) or re.match(r"\d.*\d$", c) for c in first)
     skip = at + has_header
-    if has_header and skip < len(rows) and _holds_units(rows[skip]):
+    if has_header and skip < len(rows) and _holds_units(rows[skip], rows[skip + 1 :]):
         units = [cell.strip(" ()[]") for cell in rows[skip]] + [""] * len(first)
         first = [
-            f"{name} ({unit})" if unit.casefold() in {*UNITS, "utc"} else name
+            f"{name} ({unit})" if unit.casefold() in {*UNITS, "utc"} and not unit_of(name) else name
             for name, unit in zip(first, units, strict=False)
         ]
         skip += 1
@@ -100,14 +104,28 @@ def _header(rows: Rows, known: Collection[str]) -> tuple[int, int]:
     }
     best = max(scores, key=lambda at: scores[at])
     full = [at for at in wide if sum(map(bool, rows[at])) > min(width - 1, 1)] or wide
-    # One known word further down is more likely a value than a header.
-    return (scores[best], best) if scores[best] > 1 else (scores.get(full[0], 0), full[0])
+    # One known word is more likely a value than a header, if the row has numbers.
+    sure = scores[best] > 1 or (scores[best] and not any(c[:1].isdigit() for c in rows[best]))
+    return (scores[best], best) if sure else (scores.get(full[0], 0), full[0])
 
 
-def _holds_units(row: Sequence[str]) -> bool:
-    cells = [cell.strip() for cell in row if cell.strip()]
-    units = [cell for cell in cells if cell in UNITS or _UNIT.fullmatch(cell)]
-    return len(units) == len(cells) and any(len(unit) > 1 for unit in units)
+def _holds_units(row: Sequence[str], below: Rows) -> bool:
+    """Units stand over numbers or times, where a value would have a digit."""
+    cells = {index: cell.strip() for index, cell in enumerate(row) if cell.strip()}
+    first = next((other for other in below if not is_remark(other)), [])
+    return (
+        bool(cells)
+        and all(
+            (
+                _UNIT.fullmatch(cell)
+                or (len(cell) < 8 and re.search(r"\d", "".join(first[at : at + 1])))
+            )
+            and not re.match(r"[-+.\d]*\d", cell)
+            and cell.casefold() not in MISSING
+            for at, cell in cells.items()
+        )
+        and any(cell in UNITS or _UNIT.fullmatch(cell) for cell in cells.values())
+    )
 
 
 def _has_row_names(body: Rows, header_width: int) -> bool:

@@ -7,9 +7,6 @@ import numpy as np
 from wholeads.errors import InputError
 from wholeads.readers.log import Log, some
 
-# DeepLabCut's own default for drawing a keypoint.
-LIKELIHOOD_CUT = 0.6
-
 
 def pose_points(
     poses: Sequence[np.ndarray],
@@ -33,7 +30,7 @@ def pose_points(
     seen = np.array([np.isfinite(pose).all(axis=2).sum(axis=0) for pose in poses])
     seen = seen[seen.any(axis=1)]
     share = (seen / seen.max(axis=1, keepdims=True)).min(axis=0) if len(seen) else np.ones(1)
-    steady = np.flatnonzero(share >= 0.75 * share.max())
+    steady = np.flatnonzero(share >= 0.75 * share.max()).tolist()
     if len(keypoints) > 1:
         names = some((keypoints[index] for index in steady), 30)
         log.note(f"Each position in {{}} is the centre of the keypoints {names}.", where)

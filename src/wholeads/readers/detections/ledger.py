@@ -1,19 +1,19 @@
 """The rows of a detection study on their way to being used or left out."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
+from wholeads.readers.detections.matching import match_ids, row_counts
+from wholeads.readers.detections.periods import owner_at
+from wholeads.readers.detections.registers import Register
 from wholeads.readers.log import Log, some
-from wholeads.readers.matching import match_ids, row_counts
-from wholeads.readers.names import natural
-from wholeads.readers.registers import Register, owner_at
+from wholeads.readers.tables.names import natural
+from wholeads.readers.tables.values import NO_ID, clean, one_spelling, renamed
 from wholeads.readers.traits import Record
-from wholeads.readers.values import clean, renamed
-
-NO_ID = "(no ID)"
 
 
 class Ledger:
@@ -24,8 +24,10 @@ class Ledger:
         self._reasons = [""]
         self._reason = np.zeros(len(rows), np.int8)
         self.time = rows["time"].to_numpy()
-        self.animal, self._receiver = rows["id"].array, rows["receiver"].array
-        self.station = _first_of(rows["station"].array, self._receiver)
+        # Letter case can tell colour rings apart, but not tag codes or places.
+        self.animal = _without_case(rows["id"].array, r"\d")
+        self._receiver = _without_case(rows["receiver"].array, "")
+        self.station = _without_case(_first_of(rows["station"].array, self._receiver), "")
         releases = [name.casefold() == "release" for name in self._receiver.categories]
         self._leave_out("release", np.array([*releases, False])[self._receiver.codes])
         self._leave_out("no_id", self.animal.codes < 0)
@@ -147,6 +149,15 @@ class Ledger:
         duplicate = np.zeros(len(pair), bool)
         duplicate[suspects[1:][same]] = True
         return duplicate
+
+
+def _without_case(column: pd.Categorical, pattern: str) -> pd.Categorical:
+    """Give one spelling to the names that contain `pattern`."""
+    counts = {name: n for name, n in row_counts(column).items() if re.search(pattern, name)}
+    spelled = one_spelling(counts)
+    if len(set(spelled.values())) == len(spelled):
+        return column
+    return renamed(column.codes, [spelled.get(name, name) for name in column.categories])
 
 
 def _first_of(first: pd.Categorical, second: pd.Categorical) -> pd.Categorical:

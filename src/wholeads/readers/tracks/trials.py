@@ -9,11 +9,11 @@ import pandas as pd
 
 from wholeads.errors import InputError, require_choice, require_positive
 from wholeads.readers import limits
-from wholeads.readers.clock import on_one_clock
-from wholeads.readers.geometry import local_projection, moved
 from wholeads.readers.log import Log
-from wholeads.readers.names import METRES, PIXELS
-from wholeads.readers.recording import Recording
+from wholeads.readers.tables.names import METRES, PIXELS
+from wholeads.readers.tracks.clock import on_one_clock
+from wholeads.readers.tracks.geometry import local_projection, moved
+from wholeads.readers.tracks.recording import Recording
 from wholeads.tracks.data import Arena, Trial
 
 
@@ -48,12 +48,8 @@ def make_trial(recording: Recording, name: str, options: Overrides, log: Log) ->
     factors = np.array([stretch, -stretch if y_down else stretch])
     arena = options.arena or recording.arena
     if recording.geographic:
-        project = local_projection(
-            np.vstack(
-                [t.xy[:: len(t.xy) // 2000 + 1] for t in tracks]
-                + [t.xy[np.isfinite(t.xy).all(axis=1)][:1] for t in tracks]
-            )
-        )
+        known = (track.xy[np.isfinite(track.xy).all(axis=1)] for track in tracks)
+        project = local_projection(np.vstack([xy[:: len(xy) // 2000 + 1] for xy in known]))
         recording = replace(recording, tracks=[replace(t, xy=project(t.xy)) for t in tracks])
         arena = arena and moved(arena, project, 1)
         log.note("Longitude and latitude were projected to metres east and north of their middle.")

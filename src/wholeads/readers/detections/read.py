@@ -1,26 +1,35 @@
 """Reading detections: from files to animals at stations, with every other row counted."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from wholeads.detections.data import ONLY_STATION, POOLED, Detections
 from wholeads.errors import InputError
-from wholeads.readers import registers
-from wholeads.readers.detection_formats import FORMATS, ROLES, Heard, joined, read_heard, recognise
+from wholeads.readers.detections import registers
+from wholeads.readers.detections.formats import FORMATS, ROLES, Heard, joined, read_heard, recognise
+from wholeads.readers.detections.ledger import Ledger
+from wholeads.readers.detections.periods import windows
+from wholeads.readers.detections.registers import (
+    ANIMALS,
+    DEPLOYMENTS,
+    lists_animals,
+    lists_deployments,
+)
 from wholeads.readers.files import ARRAYS, NotData, PathLike
-from wholeads.readers.ledger import Ledger
 from wholeads.readers.log import Log, some
-from wholeads.readers.names import parse_columns, vocabulary
-from wholeads.readers.registers import ANIMALS, DEPLOYMENTS, lists_animals, lists_deployments
 from wholeads.readers.survey import Sheet, Survey, open_sheet, pick_sheet
-from wholeads.readers.table import FrameTable, Table, open_table
-from wholeads.readers.times import TimeOptions, checked_zone
+from wholeads.readers.tables.names import key, parse_columns, vocabulary
+from wholeads.readers.tables.table import FrameTable, Table
+from wholeads.readers.tables.text import open_table
+from wholeads.readers.tables.times import TimeOptions
+from wholeads.readers.tables.zones import checked_zone
 from wholeads.readers.traits import trait_table
 
-Source = PathLike | Sequence[PathLike] | pd.DataFrame | Mapping[Any, Any]
+Source: TypeAlias = PathLike | Sequence[PathLike] | pd.DataFrame | Mapping[Any, Any]
 
 
 def read_detections(
@@ -82,18 +91,16 @@ def read_detections(
         **{name: sheet.where if sheet else None for name, sheet in sheets.items()},
         "columns": chosen,
         "time_format": time_format,
-        "timezone": options.zone_name,
+        "timezone": options.zone,
         "station": wanted,
     }
     return Detections(
         table,
         dated=dated,
-        timezone=options.zone_name,
+        timezone=options.zone,
         traits=None if traits is None else traits.reindex(names.rename("animal")),
-        tag_windows=registers.windows(tags.entries, "animal", names) if tags else None,
-        station_windows=registers.windows(receivers.entries, "station", stations)
-        if receivers
-        else None,
+        tag_windows=windows(tags.entries, "animal", names) if tags else None,
+        station_windows=windows(receivers.entries, "station", stations) if receivers else None,
         rows=rows,
         listed=listed or tags is not None,
         provenance=log.provenance(settings),
@@ -137,57 +144,36 @@ def _read_source(
 
 
 def _kind(table: Table, chosen: Mapping[str, str]) -> str:
-    form, roles = recognise(table, chosen)
-    if {"time", "animal"} <= {*roles}:
+    """Whether a table among others holds animals, deployments or, failing that, detections."""
+    form, usual = recognise(table, {})
+    roles = usual | recognise(table, chosen)[1]
+    sample = table.layout.sample if table.layout else []
+    ids = [row[roles["animal"]] for row in sample] if "animal" in roles else []
+    if "time" in roles and "animal" in roles:
         # A tagging sheet may have a date and a time too, but it has each tag once.
-        sample = table.layout.sample if table.layout else []
-        ids = [row[roles["animal"]] for row in sample]
-        clockless = sample and not any(":" in row[roles["time"]] for row in sample)
-        by_date = clockless and table.names[roles["time"]].casefold() in ("date", "day")
-        named = table.file and table.file.stem.casefold().endswith(
-            ("animals", "tags", "metadata", "tagging")
-        )
-        is_sheet = by_date or (named and len(set(ids)) == len(ids) > 1)
-        return (
-            "animals" if is_sheet and not form.marks and "receiver" not in roles else "detections"
-        )
+        named = re.search(r"(?i)(animals|tags|metadata|tagging)(\.\w+)?$", table.where)
+        clockless = key(table.names[roles["time"]]) in ("date", "day") and ":" not in str(sample)
+        is_sheet = (named or clockless) and len(ids) == len(set(ids)) and "receiver" not in roles
+        return "animals" if is_sheet and sample and not form.marks else "detections"
+    # Many rows for each animal are detections whose time was not recognised.
+    if len(ids) > 4 * len(set(ids)):
+        return "detections"
     if lists_deployments(table):
         return "deployments"
-    if (
-        len(table.names)
-        and lists_animals(table)
-        and "time" not in roles
-        and _is_short(table, roles)
-    ):
-        return "animals"
-    return "detections"
-
-
-def _is_short(table: Table, roles: Mapping[str, int]) -> bool:
-    """A list of animals has few rows for each, unlike detections whose time was not recognised."""
-    if not table.layout or "animal" not in roles:
-        return True
-    ids = [row[roles["animal"]] for row in table.layout.sample]
-    return len(ids) <= 4 * len(set(ids))
+    return "animals" if lists_animals(table) and "time" not in roles else "detections"
 
 
 def _require_detections(table: Table, chosen: Mapping[str, str]) -> None:
-    _, roles = recognise(table, chosen)
+    roles, usual = recognise(table, chosen)[1], recognise(table, {})[1]
     missing = [role for role in ("time", "animal") if role not in roles]
     if not missing:
         return
-    absent = [
-        f"column {chosen[role]!r}" if role in chosen else f"{role} column" for role in missing
-    ]
+    absent = [f"column {chosen[r]!r}" if r in chosen else f"{r} column" for r in missing]
     example = ",".join(f"{role}=NAME" for role in missing)
     message = table.lacks(" and no ".join(absent), f"Say which is which with --columns {example}.")
-    # With two of time, animal and place, it is meant as detections and must not be passed over.
-    meant = (
-        len(missing) == 1
-        and ("animal" in roles or "receiver" in roles)
-        and bool({"station", "receiver"} & {*roles})
-    )
-    raise InputError(message) if meant and "animal" in roles else NotData(message)
+    # Animals with times or places are meant as detections, and must not be passed over.
+    meant = "animal" in roles | usual and {"time", "station", "receiver"} & {*roles, *usual}
+    raise InputError(message) if meant else NotData(message)
 
 
 def _all_dated(files: Mapping[str, Heard]) -> bool:

@@ -4,12 +4,24 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from wholeads.readers.names import ANIMAL, TIME, TRIAL, UNITS, Aliases, Roles, find_roles, key
+from wholeads.readers.tables.names import (
+    ANIMAL,
+    TIME,
+    TRIAL,
+    UNITS,
+    Aliases,
+    Roles,
+    find_roles,
+    key,
+    natural,
+)
 
 ROLES = ("frame", "time", "date", "animal", "x", "y", "lon", "lat", "trial")
-_BODY_PARTS = re.compile(
-    r"head|tail|nose|snout|body|centr|center|ear$|min$|max$|vel|acc|speed|^[va]$"
+_NOT_AN_ANIMAL = re.compile(
+    r"(?i)(^|[\W\d_])(head|tail|nose|snout|body|centre|center|centroid|ear|min|vel|velocity|acc"
+    r"|speed|pos|loc|raw|smooth(ed)?|bbox|heading|dir|err(or)?|px|cm|mm)($|[\W\d_])"
 )
+Points = dict[str, tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -107,21 +119,23 @@ def recognise(names: tuple[str, ...], chosen: Mapping[str, str]) -> tuple[Format
     return form, roles
 
 
-def point_columns(names: tuple[str, ...]) -> dict[str, tuple[int, int]]:
+def point_columns(names: tuple[str, ...]) -> Points:
     """Pairs such as `x1, y1`, `x_anna, y_anna` or `nose.x, nose.y`, under their shared name."""
     found: dict[str, dict[str, int]] = {}
     for index, name in enumerate(names):
         bare = (
             re.sub(rf"[ _]*[(\[_]({'|'.join(UNITS)})[)\]]?$", "", name) if len(name) > 4 else name
         )
-        first = re.fullmatch(r"(?i)(x|y)(?:[_. -]+(.+)|(\d+))", bare)
+        first = re.fullmatch(r"(?i)(?:pos[_.]?)?(x|y)(?:[_. -]+(.+)|(\d+))", bare)
         last = re.fullmatch(r"(?i)(?:(.+?)[_. -]+|(.*\d))(x|y)", bare)
         if first:
             found.setdefault(first[2] or first[3], {}).setdefault(first[1].lower(), index)
         elif last:
             found.setdefault(last[1] or last[2], {}).setdefault(last[3].lower(), index)
-    return {name: (axes["x"], axes["y"]) for name, axes in found.items() if len(axes) == 2}
+    pairs = [name for name in sorted(found, key=natural) if len(found[name]) == 2]
+    return {name: (found[name]["x"], found[name]["y"]) for name in pairs}
 
 
-def is_body_part(name: str) -> bool:
-    return bool(_BODY_PARTS.search(name.casefold()))
+def are_animals(points: Points) -> bool:
+    """Whether pairs of columns are animals, and not the parts or measures of one."""
+    return not any(_NOT_AN_ANIMAL.search(name) for name in points)

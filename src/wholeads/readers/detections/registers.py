@@ -3,28 +3,28 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from wholeads.errors import InputError
-from wholeads.readers.dates import DAY
+from wholeads.readers.detections.matching import prefix_of
 from wholeads.readers.log import some
-from wholeads.readers.matching import prefix_of
-from wholeads.readers.names import ANIMAL, RECEIVER, STATION, TAG, Roles, find_roles, key
-from wholeads.readers.table import Block, Table
-from wholeads.readers.times import TimeColumn, TimeOptions
+from wholeads.readers.tables.dates import DAY
+from wholeads.readers.tables.names import ANIMAL, RECEIVER, STATION, TAG, Roles, find_roles, key
+from wholeads.readers.tables.table import Block, Table
+from wholeads.readers.tables.times import TimeColumn, TimeOptions
+from wholeads.readers.tables.values import as_text, labels, matches
 from wholeads.readers.traits import Record, sheet_records
-from wholeads.readers.values import as_text, labels, matches
 
 
-def _dated(*stems: str) -> str:
-    endings = ("datetime", "timestamp", "date", "time", "")
-    return " ".join(
-        f"{stem}{end} {end}{stem}" if stem not in ("tag", "capture") or end else ""
-        for stem in stems
-        for end in endings
-    )
+def _dated(words: str, vague: str) -> str:
+    """Keys such as `startdate` and `datein`. A `vague` word alone may head places or remarks."""
+    kinds = ("datetime", "timestamp", "date", "time")
+    pairs = [f"{w}{kind} {kind}{w}" for w in f"{words} {vague}".split() for kind in kinds]
+    return " ".join([words, *pairs])
 
 
 ANIMALS = {
@@ -32,23 +32,21 @@ ANIMALS = {
     "tag": f"{TAG} tags tagids transmitters tagidcode tagnumber tagname code",
     "id": "id name",
     "codespace": "protocol codespace tagcodespace tagprotocol transmittercodespace",
-    "start": _dated("start", "from", "release", "released", "tagged", "tagging", "tag", "deploy"),
-    "end": _dated("end", "stop", "to", "until", "death", "recapture", "removed", "recovery"),
+    "start": _dated("start from", "release released tagged tagging tag deploy deployment"),
+    "end": _dated("end stop to until", "death recapture removed removal recovery"),
 }
 DEPLOYMENTS = {
     "station": STATION,
     "receiver": f"{RECEIVER} serialnumber serial insserialno",
-    "start": _dated("start", "from", "in", "deploy", "deployed", "deployment"),
-    "end": _dated("end", "stop", "to", "out", "recover", "recovered", "recovery", "retrieval"),
+    "start": _dated("start from deployed", "in deploy deployment"),
+    "end": _dated("end stop to recovered retrieved", "out recover recovery retrieval"),
 }
 _MORE_TAGS = re.compile(r"(tag|tagid|transmitter|signal)\d|acoustictagidalternative")
-# A word such as `release` or `location` may head places or remarks, which have no digits.
-_HOLDS_DATES = r"\d{4}|\d[-/.]\d+[-/.]\d"
 
 
 @dataclass(frozen=True)
 class Register:
-    """`entries` has a row for each period: an ID, whom or where it stands for, `start` and `end`."""
+    """`entries` has a row for each period: an ID, its animal or station, `start` and `end`."""
 
     where: str
     entries: pd.DataFrame
@@ -71,8 +69,10 @@ def lists_deployments(table: Table) -> bool:
 def read_animals(table: Table, options: TimeOptions, heard: Iterable[str], dated: bool) -> Register:
     """Entries of `tag` and `animal`. An animal without a tag is its own tag."""
     roles = find_roles(table.names, ANIMALS)
-    if "id" in roles and not {"animal", "tag"} <= {*roles}:
-        roles["tag" if "animal" in roles else "animal"] = roles["id"]
+    if "id" in roles and "animal" not in roles:
+        roles["animal"] = roles["id"]
+    elif "id" in roles and "tag" not in roles and key(table.names[roles["id"]]) == "id":
+        roles["tag"] = roles["id"]
     more = [index for index, name in enumerate(table.names) if _MORE_TAGS.fullmatch(key(name))]
     tag_columns = [roles["tag"], *more] if "tag" in roles else more
     if "animal" not in roles and not tag_columns:
@@ -136,47 +136,26 @@ def _periods(
     """Each row's start and end. An empty cell is open, and an end without a time takes its day."""
     bounds = {"start": np.full(len(block[0].lines), -np.inf)}
     bounds["end"] = -bounds["start"]
-    for role in bounds.keys() & roles.keys():
-        vague = dated and key(table.names[roles[role]]) in (
-            "release",
-            "released",
-            "tagged",
-            "recapture",
-            "death",
-            "removed",
-            "recovery",
-            "deployment",
-            "from",
-            "to",
-        )
-        if vague and not matches(as_text(block[roles[role]].values), _HOLDS_DATES).any():
-            del roles[role]
-    present = [role for role in bounds if role in roles]
-    for role in present:
-        cells = block[roles[role]]
-        clock = _clock_column(table, block, roles[role])
-        column = TimeColumn(
-            table, roles[role] if clock is None else clock, options,
-            date=None if clock is None else roles[role],
-            siblings=[roles[other] for other in present], field_sheet=True,
-        )  # fmt: skip
+    columns = {role: roles[role] for role in bounds if role in roles}
+    reader = partial(
+        TimeColumn, table, options=options, bounds=[*columns.values()] if dated else []
+    )
+    for role, index in columns.items():
+        cells, column = block[index], reader(index)
         seconds = column.read(block)
-        if column.kind and (column.kind == "dated") != dated or column.kind == "clock":
-            have = "calendar dates" if dated else "plain numbers"
-            raise cells.error(
-                ~np.isnan(seconds),
-                f"does not fit the detections, whose times are {have}. Use the same kind of time in both.",
+        if column.kind not in ((None, "dated") if dated else (None, "numbers", "seconds")):
+            theirs = "calendar dates" if dated else "plain numbers"
+            problem = (
+                f"does not fit the detections, whose times are {theirs}. Use the same in both."
             )
-        if clock is not None:
-            days = TimeColumn(
-                table, roles[role], options, siblings=[roles[o] for o in present], field_sheet=True
-            ).read(block)
-            no_clock = np.isnan(seconds)
-            seconds = np.where(no_clock, days, seconds)
-        else:
-            no_clock = ~matches(as_text(cells.values), r":|^\d{10}|^\d+[.,]\d+$")
-        if role == "end" and dated:
-            seconds = seconds + DAY * no_clock
+            raise cells.error(~np.isnan(seconds), problem)
+        whole_day = dated & ~matches(as_text(cells.values), r":|^\d{10}|^\d+[.,]\d+$")
+        if dated and pa.types.is_timestamp(cells.values.type):
+            whole_day[:] = not matches(as_text(cells.values), r" .*[1-9]").any()
+        if (clock := _clock_column(table, block, index)) is not None:
+            exact = reader(clock, date=index).read(block)
+            seconds, whole_day = np.where(np.isnan(exact), seconds, exact), np.isnan(exact)
+        seconds = seconds + DAY * (whole_day & (role == "end"))
         bounds[role] = np.where(np.isnan(seconds), bounds[role], seconds)
     if (wrong := bounds["end"] < bounds["start"]).any():
         raise block[roles["end"]].error(wrong, "is before the start in its row. Correct it.")
@@ -207,45 +186,3 @@ def _handed_on(entries: pd.DataFrame, device: str, owner: str, where: str) -> pd
     passes = following[owner].notna() & (following[owner] != entries[owner])
     entries["end"] = entries["end"].mask(passes, np.minimum(entries["end"], following["start"]))
     return entries
-
-
-def owner_at(
-    codes: np.ndarray,
-    time: np.ndarray,
-    entries: pd.DataFrame,
-    devices: list[str | None],
-    device: str,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, the entry that it belongs to (-1 if none), and whether it is in that period.
-
-    `devices[code]` is the listed tag or receiver of a row. A row outside all periods goes to the
-    latest that had begun, or else to the first.
-    """
-    periods = entries.groupby(device).indices
-    own = [periods.get(name, ()) for name in [*devices, None]]
-    start, end = (np.append(entries[bound].to_numpy(float), np.nan) for bound in ("start", "end"))
-    entry = np.array([rows[0] if len(rows) else -1 for rows in own], np.int32)[codes]
-    inside = (time >= start[entry]) & (time <= end[entry])
-    for turn in range(1, max(map(len, own))):
-        later = np.array([rows[turn] if len(rows) > turn else -1 for rows in own], np.int32)
-        rows = np.flatnonzero((later >= 0)[codes])
-        rows = rows[time[rows] >= start[later[codes[rows]]]]
-        candidate = later[codes[rows]]
-        within = time[rows] <= end[candidate]
-        entry[rows] = np.where(within | ~inside[rows], candidate, entry[rows])
-        inside[rows] |= within
-    return entry, inside
-
-
-def windows(entries: pd.DataFrame, owner: str, names: Iterable[str]) -> pd.DataFrame | None:
-    """Each owner's periods, with overlaps joined. An owner without an entry is always there."""
-    if not np.isfinite(entries[["start", "end"]].to_numpy(float)).any():
-        return None
-    table = pd.DataFrame({owner: list(names)}).merge(
-        entries.astype({owner: "str"}), how="left", on=owner
-    )
-    table = table.fillna({"start": -np.inf, "end": np.inf}).sort_values([owner, "start"])
-    reached = table.groupby(owner)["end"].cummax().groupby(table[owner]).shift()
-    period = (~(table["start"] <= reached)).cumsum()
-    joined = table.groupby(period).agg({owner: "first", "start": "min", "end": "max"})
-    return joined.reset_index(drop=True)

@@ -1,8 +1,8 @@
 """The exports of receivers and telemetry networks: one declaration each, and one way to read."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,21 @@ import pyarrow as pa
 from pandas.api.types import union_categoricals
 
 from wholeads.errors import InputError
-from wholeads.readers import dates
-from wholeads.readers.names import ANIMAL, RECEIVER, STATION, TAG, TIME, Aliases, find_roles, key
-from wholeads.readers.table import Block, Table
-from wholeads.readers.times import TimeColumn, TimeOptions
+from wholeads.readers.tables import dates
+from wholeads.readers.tables.names import (
+    ANIMAL,
+    RECEIVER,
+    STATION,
+    TAG,
+    TIME,
+    Aliases,
+    find_roles,
+    key,
+)
+from wholeads.readers.tables.table import Block, Table
+from wholeads.readers.tables.times import TimeColumn, TimeOptions
+from wholeads.readers.tables.values import Cells, each, labels, pc, renamed
 from wholeads.readers.traits import InlineTraits, Record
-from wholeads.readers.values import Cells, labels, pc, renamed
 
 ROLES = ("time", "date", "animal", "station", "receiver")
 
@@ -101,7 +110,7 @@ FORMATS = (
 
 @dataclass(frozen=True)
 class Heard:
-    """One file's rows: `time`, `id`, `station`, `receiver`, and `release` for OTN's releases."""
+    """One file's rows: `time`, `id`, `station` and `receiver`."""
 
     rows: pd.DataFrame
     format: Format
@@ -129,17 +138,19 @@ def recognise(table: Table, chosen: Mapping[str, str]) -> tuple[Format, dict[str
 def read_heard(table: Table, chosen: Mapping[str, str], options: TimeOptions) -> Heard:
     form, roles = recognise(table, chosen)
     table.require_chosen(roles, chosen)
-    clock = TimeColumn(table, roles["time"], options, date=roles.get("date"), utc=form.utc)
+    clock = TimeColumn(
+        table, roles["time"], options, date=roles.get("date"), zone="UTC" if form.utc else None
+    )
     spare = [index for index in range(len(table.names)) if index not in roles.values()]
     if form.traits is not None:
         spare = [index for index in spare if key(table.names[index]) in form.traits.split()]
-    traits = InlineTraits(table, spare if not table.layout or table.layout.has_header else [])
+    traits = InlineTraits(table, spare)
     parts = []
     for block in table.read([*roles.values(), *traits.columns]):
         if "record" in roles:
             block = _detection_records(block, roles["record"])
         if "zone" in roles:
-            _add_zone(block, roles["time"], roles["zone"])
+            clock.zone = _stated_zone(block[roles["zone"]]) or clock.zone
         time = clock.read(block)
         if "corrected" in roles:
             time = _corrected(time, table, block, roles, options)
@@ -159,7 +170,7 @@ def read_heard(table: Table, chosen: Mapping[str, str], options: TimeOptions) ->
     return Heard(rows, form, clock.kind in ("dated", None), has_places, traits.records())
 
 
-def joined(parts: list) -> pd.DataFrame:
+def joined(parts: Sequence[Any]) -> pd.DataFrame:
     """Blocks or files end to end."""
     columns = {"time": np.concatenate([part["time"] for part in parts])}
     for name in ("id", "station", "receiver"):
@@ -174,11 +185,12 @@ def _require_full_times(
     remedy = "Name both columns, as in --columns date=NAME,time=NAME."
     if clock.kind == "clock":
         raise InputError(table.lacks(f"date for the times in {name!r}", remedy))
-    first = table.layout.sample if table.layout else []
-    whole_days = all(":" not in row[roles["time"]] for row in first)
-    if clock.kind == "dated" and whole_days and len(time) > 3 and not (time % 3600 > 0).any():
-        if len(np.unique(time[np.isfinite(time)] % dates.DAY)) <= 2:
-            raise InputError(table.lacks(f"time of day for the dates in {name!r}", remedy))
+    days = np.unique(time[:10_000][np.isfinite(time[:10_000])] % dates.DAY)
+    sample = table.layout.sample if table.layout else []
+    clockless = len(sample) > 3 and not any(":" in row[roles["time"]] for row in sample)
+    # Two values allow for daylight saving.
+    if clock.kind == "dated" and clockless and len(days) <= 2 and not (days % 900).any():
+        raise InputError(table.lacks(f"time of day for the dates in {name!r}", remedy))
 
 
 def _with_codespace(ids: pd.Categorical, spaces: pd.Categorical) -> pd.Categorical:
@@ -201,27 +213,25 @@ def _detection_records(block: Block, record: int) -> Block:
     }
 
 
-def _add_zone(block: Block, time: int, zone: int) -> None:
-    """Where a column of zones says UTC or gives an offset, the times carry it."""
-    zones = labels(block[zone])
-    fixed = [re.fullmatch(r"UTC|GMT|[+-]\d\d:?\d\d", name) for name in zones.categories]
-    if fixed and all(fixed) and pa.types.is_string(block[time].values.type):
-        pattern, values = r"(:\d\d(\.\d+)?)$", block[time].values
-        stamped = pc.binary_join_element_wise(values, block[zone].values.cast(pa.string()), "")
-        bare = pc.and_(
-            pc.match_substring_regex(values, pattern),
-            pc.invert(pc.match_substring_regex(values, r":\d\d(\.\d+)? ?[+-]")),
-        )
-        block[time] = block[time].holding(pc.if_else(bare, stamped, values))
+def _stated_zone(cells: Cells) -> str | None:
+    """The offset that a column of zones gives, if it gives one."""
+    zones = labels(cells)
+    fixed = [name for name in zones.categories if np.isfinite(dates.utc_offset(name))]
+    if fixed and len(zones.categories) > 1:
+        remedy = "Write each time with its offset, as in 12:00:00+02:00."
+        raise cells.error(zones != zones.dropna()[0], f"differs from the rows above. {remedy}")
+    return fixed[0] if fixed else None
 
 
 def _corrected(
     device: np.ndarray, table: Table, block: Block, roles: Mapping[str, int], options: TimeOptions
 ) -> np.ndarray:
     """Fathom's drift-corrected time, where it has one."""
-    time = TimeColumn(table, roles["corrected"], options, utc=True).read(block)
+    time = TimeColumn(table, roles["corrected"], options, zone="UTC").read(block)
     if "offset" in roles:
-        offsets = labels(block[roles["offset"]])
-        time = time - np.array([*map(dates.utc_offset, offsets.categories), 0.0])[offsets.codes]
+        hours = block[roles["offset"]].values
+        time -= np.nan_to_num(
+            each(hours, lambda h: dates.utc_offset(h if "-" in h else f"+{h.lstrip('+')}"))
+        )
     # A correction is seconds or minutes. Anything more is a local time whose offset is not given.
     return np.where(np.abs(time - device) < 1500, time, device)

@@ -5,18 +5,49 @@ from collections.abc import Collection
 from datetime import date
 
 import numpy as np
+import pyarrow as pa
+
+from wholeads.readers import limits
+from wholeads.readers.tables.values import each, pc
 
 DAY = 86400.0
+EXCEL_1970 = 25569
+EARLIEST = (date(limits.FIRST_YEAR, 1, 1) - date(1970, 1, 1)).days * DAY
+LATEST = (date(limits.LAST_YEAR + 1, 1, 1) - date(1970, 1, 1)).days * DAY
 ORDERS = ("dmy", "mdy", "ymd")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b")
-_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d*)?))?\s*(?:([ap])\.?m\.?)?")
-_OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-]?)(\d\d?(?:\.\d+)?)(?::?(\d\d))?(?::00)?)?")
+_CLOCK = re.compile(r"(\d\d?):(\d\d)(?::(\d\d))?\s*(?:([ap])\.?m\.?)?")
+_OFFSET = re.compile(r"(?:utc|gmt|z)?\s*(?:([+-])(\d\d?(?:\.\d+)?)(?::?(\d\d))?(?::00)?)?")
+_STAMP = (
+    r"^(?P<date>.*?)[T ,_]*(?:(?P<clock>\d\d?:\d\d(?::\d\d)?)(?P<fraction>[.,]\d*)?"
+    r"(?P<half> ?[AaPp]\.?[Mm]\.?)? *(?P<zone>[^ ]*|[A-Z]+ [+-][\d:]+))?$"
+)
+
+
+def split(text: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array, pa.Array]:
+    """The date, the time of day, the fraction of a second and the zone."""
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.utf8_normalize(text, "NFKC")
+    day, clock, fraction, half, zone = pc.extract_regex(text, _STAMP).flatten()
+    return day, pc.binary_join_element_wise(clock, half, ""), fraction, zone
+
+
+def is_open(text: str) -> bool:
+    """Whether the spelling leaves the order of day, month and year open."""
+    return re.fullmatch(r"(\D+ )?\d\d?[-/. ]+\d\d?[-/. ]+\d+\.?", text) is not None
+
+
+def is_settled(dates: Collection[str]) -> bool:
+    """Whether some date can only have its day first, or only its month."""
+    return any(np.isnan(day_start(d, "dmy")) != np.isnan(day_start(d, "mdy")) for d in dates)
 
 
 def day_start(text: str, order: str) -> float:
     """Seconds from 1970 to the start of a date, or NaN. `order` applies where the text is open."""
     text = _WEEKDAY.sub("", text.casefold())
+    if re.fullmatch(r"[2-6]\d{4}", text):
+        return (int(text) - EXCEL_1970) * DAY
     packed = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text)
     parts = list(packed.groups()) if packed else re.findall(r"\d+|[^\W\d]+", text)
     if len(parts) != 3:
@@ -59,14 +90,19 @@ def order_in(time_format: str) -> str | None:
     return order if order in ORDERS else None
 
 
-def time_of_day(text: str) -> float:
+def times_of_day(clocks: pa.Array) -> np.ndarray:
     """Seconds since midnight, or NaN. R leaves out the time at midnight."""
+    seconds = pc.strptime(clocks, "%H:%M:%S", "s", error_is_null=True).cast(pa.int64())
+    others = each(pc.if_else(seconds.is_null(), clocks, None), _time_of_day)
+    return np.where(seconds.is_null(), others, seconds.to_numpy(zero_copy_only=False) % DAY)
+
+
+def _time_of_day(text: str) -> float:
     found = _CLOCK.fullmatch(text.casefold())
     if not found:
         return np.nan if text else 0.0
-    hour, minute = int(found[1]), int(found[2])
-    second = float((found[3] or "0").replace(",", "."))
-    if hour > (12 if found[4] else 24) or minute > 59 or second >= 61:
+    hour, minute, second = int(found[1]), int(found[2]), int(found[3] or 0)
+    if hour > (12 if found[4] else 24) or minute > 59 or second > 60:
         return np.nan
     if found[4]:
         hour = hour % 12 + 12 * (found[4] == "p")

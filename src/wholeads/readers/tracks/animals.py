@@ -7,10 +7,11 @@ import pandas as pd
 
 from wholeads.errors import InputError
 from wholeads.readers.log import Log, some
-from wholeads.readers.names import ANIMAL, TRIAL, find_roles
-from wholeads.readers.table import Table
+from wholeads.readers.tables.names import ANIMAL, TRIAL, find_roles, key
+from wholeads.readers.tables.table import Table
+from wholeads.readers.tables.values import labels
+from wholeads.readers.tracks.formats import point_columns, recognise
 from wholeads.readers.traits import Record, sheet_records, trait_table
-from wholeads.readers.values import labels
 
 KEYS = {
     "trial": f"{TRIAL} file filename video",
@@ -21,6 +22,14 @@ Study = Mapping[str, Sequence[str]]
 
 def lists_traits(table: Table) -> bool:
     return bool(find_roles(table.names, KEYS))
+
+
+def is_sheet(table: Table, chosen: Mapping[str, str]) -> bool:
+    """Whether a table among the tracks lists animals or trials, and has no frames or positions."""
+    roles = recognise(table.names, {})[1] | recognise(table.names, chosen)[1]
+    timed = "time" in roles and key(table.names[roles["time"]]) != "date"
+    has_data = timed or {"frame", "x", "y"} & {*roles} or point_columns(table.names)
+    return lists_traits(table) and not has_data
 
 
 def study_traits(

@@ -1,0 +1,1 @@
+"""From the files of receivers and feeders to detections."""

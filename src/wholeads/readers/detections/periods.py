@@ -1,0 +1,48 @@
+"""Looking up and joining the periods in which tags and receivers were in the field."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+
+def owner_at(
+    codes: np.ndarray,
+    time: np.ndarray,
+    entries: pd.DataFrame,
+    devices: list[str | None],
+    device: str,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the entry that it belongs to (-1 if none), and whether it is in that period.
+
+    `devices[code]` is the listed tag or receiver of a row. A row outside all periods goes to the
+    latest that had begun, or else to the first.
+    """
+    periods = entries.groupby(device).indices
+    own = [periods.get(name, ()) for name in [*devices, None]]
+    start, end = (np.append(entries[bound].to_numpy(float), np.nan) for bound in ("start", "end"))
+    entry = np.array([rows[0] if len(rows) else -1 for rows in own], np.int32)[codes]
+    inside = (time >= start[entry]) & (time <= end[entry])
+    for turn in range(1, max(map(len, own))):
+        later = np.array([rows[turn] if len(rows) > turn else -1 for rows in own], np.int32)
+        rows = np.flatnonzero((later >= 0)[codes])
+        rows = rows[time[rows] >= start[later[codes[rows]]]]
+        candidate = later[codes[rows]]
+        within = time[rows] <= end[candidate]
+        entry[rows] = np.where(within | ~inside[rows], candidate, entry[rows])
+        inside[rows] |= within
+    return entry, inside
+
+
+def windows(entries: pd.DataFrame, owner: str, names: Iterable[str]) -> pd.DataFrame | None:
+    """Each owner's periods, with overlaps joined. An owner without an entry is always there."""
+    if not np.isfinite(entries[["start", "end"]].to_numpy(float)).any():
+        return None
+    table = pd.DataFrame({owner: list(names)}).merge(
+        entries.astype({owner: "str"}), how="left", on=owner
+    )
+    table = table.fillna({"start": -np.inf, "end": np.inf}).sort_values([owner, "start"])
+    reached = table.groupby(owner)["end"].cummax().groupby(table[owner]).shift()
+    period = (~(table["start"] <= reached)).cumsum()
+    joined = table.groupby(period).agg({owner: "first", "start": "min", "end": "max"})
+    return joined.reset_index(drop=True)

@@ -1,0 +1,1 @@
+"""The one path for tables: their layout, columns, numbers, names and times."""

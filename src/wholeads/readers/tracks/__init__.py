@@ -1,0 +1,1 @@
+"""From the files of trackers and GPS loggers to trials."""

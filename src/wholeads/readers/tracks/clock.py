@@ -1,0 +1,199 @@
+"""Putting the animals of a recording on one clock of evenly spaced frames."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from wholeads.errors import InputError
+from wholeads.readers import limits
+from wholeads.readers.log import Log
+from wholeads.readers.tracks.recording import Recording, Track, usual_rate
+
+# Fixes further apart than this many of the animal's usual intervals have a gap between them.
+GAP = 1.5
+# An animal's usual interval counts for at most this many frames.
+SLOWEST = 10
+
+
+@dataclass(frozen=True)
+class Clocked:
+    """`positions` is (frame, track, 2), and `left_out` counts rows by reason for each track."""
+
+    positions: np.ndarray
+    fps: float
+    fps_origin: str
+    start: float
+    left_out: list[Counter[str]]
+
+
+def on_one_clock(recording: Recording, fps: float | None, log: Log) -> Clocked:
+    """For a video, `fps` replaces the file's rate. For loggers it is the rate of the new clock."""
+    where, left_out = recording.where, [Counter(track.left_out) for track in recording.tracks]
+    tracks = [_in_order(t, recording, n) for t, n in zip(recording.tracks, left_out, strict=True)]
+    clocks = list({id(track.ticks): track.ticks for track in tracks}.values())
+    step, ticks = _typical_step(clocks, where), _union(clocks)
+    unit = _seconds_in_tick(recording, ticks, step, fps, log)
+    if unit is None:
+        stride = int(np.gcd.reduce(np.minimum(np.diff(ticks), 2**53).astype(np.int64)))
+        _require_dense(recording, ticks, stride, tracks)
+        rate, origin = recording.fps, recording.fps_origin
+        if stride > 1:
+            log.note(f"There is a row for one frame in {stride} in {{}}.", where)
+        positions = _placed(tracks, ticks, ((ticks - ticks[0]) // stride).astype(np.intp))
+        first = ticks[0]
+    else:
+        stride, origin = 1, "the file's times"
+        step = 1 / (fps * unit) if fps and recording.has_fixes else step
+        _require_dense(recording, ticks, step, tracks)
+        if (frames := _shared_frames(ticks, step)) is not None:
+            positions = _placed(tracks, ticks, frames)
+            rate = usual_rate(frames[-1] / (ticks[-1] - ticks[0]) / unit, frames[-1])
+        else:
+            rate = fps if fps and recording.has_fixes else usual_rate(1 / (step * unit), 0)
+            positions = _interpolated(tracks, ticks, 1 / (rate * unit), left_out)
+            log.note(
+                "The times in {} are not on one even clock, so positions were interpolated onto "
+                "one, between neighbouring fixes and never across a gap.",
+                where,
+            )
+        first = ticks[0] * unit * rate
+    if fps and rate and abs(fps / rate - 1) > 0.01:
+        log.note(f"--fps {fps:g} replaced the rate of {rate:.4g} a second in {{}}.", where)
+    if not (rate := fps or rate):
+        raise InputError(f"{where} states no frame rate. Pass the video's with --fps.")
+    start = ticks[0] if recording.has_fixes and unit else first / rate
+    return Clocked(positions, rate / stride, "--fps" if fps else origin, start, left_out)
+
+
+def _in_order(track: Track, recording: Recording, left_out: Counter[str]) -> Track:
+    """Sort by time, count the rows without a position, and deal with repeats."""
+    ticks, xy = track.ticks, track.xy
+    timed, seen = np.isfinite(ticks), np.isfinite(xy[:, 0]) & np.isfinite(xy[:, 1])
+    left_out["no_time"] += int((~timed).sum())
+    left_out["no_position"] += int((timed & ~seen).sum())
+    if timed.all() and (np.diff(ticks) > 0).all() and (seen.all() or not recording.has_fixes):
+        return track
+    order = np.flatnonzero(timed & seen)[np.argsort(ticks[timed & seen], kind="stable")]
+    first = np.diff(ticks[order], prepend=-np.inf) > 0
+    repeats = ticks[order[~first]]
+    several_animals = recording.nameless and len(repeats) > len(order) / 3
+    if len(repeats) and (several_animals or not recording.has_fixes):
+        what = "frame" if recording.ticks == "frames" else "time"
+        trial = f" of trial {recording.trial}" if recording.trial else ""
+        role = "animal" if recording.nameless else "trial"
+        raise InputError(
+            f"{recording.where}: animal {track.animal}{trial} has {what} {repeats[0]:.15g} more "
+            f"than once. Delete the repeat or, if the file holds several {role}s, name their "
+            f"column with --columns {role}=NAME."
+        )
+    left_out["duplicate"] += len(repeats)
+    return Track(track.animal, ticks[order[first]], xy[order[first]])
+
+
+def _union(clocks: list[np.ndarray]) -> np.ndarray:
+    others = [ticks for ticks in clocks[1:] if not np.array_equal(ticks, clocks[0])]
+    return np.unique(np.concatenate([clocks[0], *others])) if others else clocks[0]
+
+
+def _typical_step(clocks: list[np.ndarray], where: str) -> float:
+    """The interval between rows. Rounded times give 0.03 and 0.04 for 1/30, so take a mean."""
+    steps = []
+    for intervals in (np.diff(ticks) for ticks in clocks if len(ticks) > 1):
+        middle = np.quantile(intervals, 0.5, method="lower")
+        steps.append(intervals[(intervals > 0.45 * middle) & (intervals < 1.55 * middle)].mean())
+    if not steps:
+        raise InputError(f"{where} is too short: no animal has two positions. Give more frames.")
+    return float(np.quantile(steps, 0.5, method="lower"))
+
+
+def _seconds_in_tick(
+    recording: Recording, ticks: np.ndarray, step: float, fps: float | None, log: Log
+) -> float | None:
+    """None if the ticks count frames."""
+    if recording.ticks != "numbers":
+        return None if recording.ticks == "frames" else 1.0
+    where, whole = recording.where, not (ticks % 1).any()
+    if recording.geographic:
+        log.note("The times in {} state no unit, and were read as seconds.", where)
+        return 1.0
+    if fps and step > 2 and abs(step * fps / 1000 - 1) < 0.05:
+        log.note("The times in {} were read as milliseconds, which fits --fps.", where)
+        return 1e-3
+    if (fps and abs(step * fps - 1) < 0.05) or (not whole and step < 4):
+        return 1.0
+    if whole and fps:
+        log.note("The times in {} are whole numbers, and were read as frames.", where)
+        return None
+    raise InputError(
+        f"{where} states no frame rate, and its times ({ticks[0]:g}, {ticks[1]:g} ...) state no "
+        "unit. If they count frames, pass --fps. Otherwise pass --time-format seconds, or "
+        "milliseconds."
+    )
+
+
+def _require_dense(
+    recording: Recording, ticks: np.ndarray, step: float, tracks: list[Track]
+) -> None:
+    """Refuse a span that a stray value has stretched, before any memory is set aside for it."""
+    size = ((ticks[-1] - ticks[0]) / step + 1) * len(tracks)
+    rows = sum(len(track.ticks) for track in tracks)
+    if size <= np.clip(limits.EMPTIEST * rows, limits.SMALL_TRIAL, limits.POSITIONS_IN_TRIAL):
+        return
+    ends = ticks[np.argmax(np.diff(ticks)) :][:2]
+    dated = recording.ticks == "dated"
+    before, after = ends.astype("datetime64[s]") if dated else [f"{end:.15g}" for end in ends]
+    raise InputError(
+        f"{recording.where} would need {size:,.0f} positions for {rows:,} rows of {len(tracks)} "
+        f"animals, which is past the limit. Its longest gap is from {before} to {after}. Delete a "
+        "stray row there, or split the recording with a `trial` column."
+    )
+
+
+def _shared_frames(ticks: np.ndarray, step: float) -> np.ndarray | None:
+    """Each tick's frame, or None unless all animals keep to one even clock."""
+    strides = np.rint(np.diff(ticks) / step)
+    if strides.min() < 1:
+        return None
+    frames = np.concatenate([[0], np.cumsum(strides)])
+    spacing = (ticks[-1] - ticks[0]) / frames[-1]
+    is_even = np.ptp(ticks - frames * spacing) < 0.45 * step and abs(spacing / step - 1) < 0.02
+    return frames.astype(np.intp) if is_even else None
+
+
+def _placed(tracks: list[Track], ticks: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    positions = np.full((frames[-1] + 1, len(tracks), 2), np.nan)
+    for index, track in enumerate(tracks):
+        if len(track.ticks) == len(positions):
+            positions[:, index] = track.xy
+        else:
+            positions[frames[np.searchsorted(ticks, track.ticks)], index] = track.xy
+    return positions
+
+
+def _interpolated(
+    tracks: list[Track], every_tick: np.ndarray, step: float, left_out: list[Counter[str]]
+) -> np.ndarray:
+    """Positions at even times. Fixes that play no part are counted in `left_out`.
+
+    Moving a fix to the nearest frame would make a logger whose clock is offset seem early or late.
+    """
+    clock = every_tick[0] + step * np.arange(int((every_tick[-1] - every_tick[0]) / step + 1.001))
+    positions = np.full((len(clock), len(tracks), 2), np.nan)
+    for index, track in enumerate(tracks):
+        seen = np.isfinite(track.xy).all(axis=1)
+        ticks, xy = track.ticks[seen], track.xy[seen]
+        left_out[index]["off_clock"] += len(ticks)
+        if len(ticks) < 2:
+            continue
+        usual = np.clip(np.median(np.diff(ticks)), step, SLOWEST * step)
+        after = np.clip(np.searchsorted(ticks, clock), 1, len(ticks) - 1)
+        since, until = clock - ticks[after - 1], ticks[after] - clock
+        at_before, at_after = np.abs(since) < 1e-3 * step, np.abs(until) < 1e-3 * step
+        between = (since > 0) & (until > 0) & (since + until <= GAP * usual)
+        weight = np.where(at_before, 0, np.where(at_after, 1, since / (since + until)))
+        frames = np.flatnonzero(between | at_before | at_after)
+        after, weight = after[frames], weight[frames]
+        positions[frames, index] = xy[after - 1] + weight[:, None] * (xy[after] - xy[after - 1])
+        left_out[index]["off_clock"] -= len(np.union1d(after[weight > 0], after[weight < 1] - 1))
+    return positions
