@@ -36,7 +36,7 @@ def simulate_flock(
     if animals < 2 or frames < 2 or trials < 1 or delay_step < 0:
         raise InputError(
             f"Cannot simulate {trials} flocks of {animals} animals for {frames} frames, turning "
-            f"{delay_step} frames apart. Give at least 1 flock, 2 animals, 2 frames and a step of 0."
+            f"{delay_step} frames apart. Give at least 1 flock, 2 animals, 2 frames and step 0."
         )
     names = tuple(f"bird {k + 1:0{len(str(animals))}}" for k in range(animals))
     flocks, traits = [], []

@@ -12,8 +12,9 @@ from wholeads.tracks.kinematics import Motion
 if TYPE_CHECKING:
     import xarray as xr
 
-# The default window is the paper's, but wide enough in frames for slow recordings.
-DEFAULT_SECONDS, DEFAULT_FRAMES = 3.0, 30
+# The default window is the paper's: in seconds for video, and in frames for slow GPS.
+PAPER_SECONDS, PAPER_FRAMES = 3.0, 120
+FEWEST_LAGS, SLOW_FPS = 30, 2.0
 MAX_LAG_FRAMES = 20_000
 # A lag with fewer samples than either of these is too noisy to be a peak.
 FEWEST_SAMPLES, LEAST_SHARE = 10, 0.1
@@ -26,7 +27,8 @@ def lag_frames(motion: Motion, max_lag: float | None) -> int:
     require_positive("--max-lag", max_lag)
     frames = len(motion.heading)
     if max_lag is None:
-        return max(min(max(round(DEFAULT_SECONDS * motion.fps), DEFAULT_FRAMES), frames // 4), 1)
+        video = min(max(round(PAPER_SECONDS * motion.fps), FEWEST_LAGS), MAX_LAG_FRAMES)
+        return max(min(PAPER_FRAMES if motion.fps <= SLOW_FPS else video, frames // 4), 1)
     lags = min(max_lag * motion.fps, max(frames // 2, 2))
     if not 1.5 <= lags <= MAX_LAG_FRAMES:
         raise InputError(

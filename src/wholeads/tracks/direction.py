@@ -9,29 +9,13 @@ up for the whole trial, such as laps of a tank. The larger p-value is kept.
 import numpy as np
 from scipy import special
 
-from wholeads.resampling.seeds import stream
-
-# Odd numbers of blocks have the same bounds when time is reversed.
-BLOCKS, MERGED = 21, 3
-# Blocks are merged when neighbours correlate by more than this, or a lag exceeds half a block.
-RELATED = 0.25
-DRAWS = 200
-
-
-def block_bounds(start: int, stop: int) -> np.ndarray:
-    """Cut a run of frames into `BLOCKS` stretches."""
-    return start + np.rint(np.linspace(0, stop - start, BLOCKS + 1)).astype(int)
+from wholeads.tracks.blocks import merge_blocks, neighbour_correlation, standard_error
 
 
 def lag_bands(lags: int) -> np.ndarray:
     """Mark the lags 1, 2, 3-4, 5-8 and so on, as (band, lag) with lag 1 first."""
     band = np.ceil(np.log2(np.arange(1, lags + 1)))
     return (band == np.unique(band)[:, None]).astype(float)
-
-
-def merge_blocks(values: np.ndarray) -> np.ndarray:
-    """Add up neighbouring blocks of (pair, block, ...)."""
-    return values.reshape(len(values), BLOCKS // MERGED, MERGED, *values.shape[2:]).sum(axis=2)
 
 
 def block_residuals(sums: np.ndarray, counts: np.ndarray, curves: np.ndarray) -> np.ndarray:
@@ -45,8 +29,9 @@ def across_time(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Test each band's asymmetry with a t test on blocks.
 
-    `samples` counts each block's frames. Returns the asymmetry, its two-sided p-value, and whether
-    neighbouring blocks were too alike to count as independent, each as (pair, band).
+    `samples` counts each block's frames. Returns the asymmetry and its two-sided p-value, both as
+    (pair, band), and how much each pair's neighbouring blocks correlate. Bands that reach past
+    half a block must also pass on merged blocks.
     """
     lags = curves.shape[1] // 2
     bands = lag_bands(lags)
@@ -56,11 +41,16 @@ def across_time(
     fine = (
         (residuals[..., lags + 1 :] - residuals[..., lags - 1 :: -1]) * known[:, None]
     ) @ bands.T
-    related = (fine[:, 1:] * fine[:, :-1]).sum(axis=1) > RELATED * (fine**2).sum(axis=1)
+    related = neighbour_correlation(fine)
+    p, merged = (
+        2 * special.stdtr(freedom, -np.abs(asymmetry) / (error + 1e-9))
+        for error, freedom in (
+            standard_error(fine, samples, related),
+            standard_error(merge_blocks(fine), merge_blocks(samples), 0.0),
+        )
+    )
     too_short = 2 * (bands * np.arange(1, lags + 1)).max(axis=1) > block_frames
-    p = _t_test(asymmetry, fine, samples)
-    merged = _t_test(asymmetry, merge_blocks(fine), merge_blocks(samples))
-    return asymmetry, np.where(related | too_short, np.maximum(p, merged), p), related
+    return asymmetry, np.where(too_short, np.maximum(p, merged), p), related.mean(axis=1)
 
 
 def across_frequencies(first: np.ndarray, second: np.ndarray, lags: int) -> np.ndarray:
@@ -94,35 +84,11 @@ def direction_p(
     return (np.sort(p, axis=1) * p.shape[1] / np.arange(1, p.shape[1] + 1)).min(axis=1)
 
 
-def block_weights(seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Draw the bootstrap's weights (draw, block) for single and for merged blocks.
-
-    All pairs share them, and each draw comes with its reverse, so that neither names nor the
-    direction of time change a result. They have the heavy tails that so few blocks call for.
-    """
-    rng = stream(seed, "delay bootstrap")
-
-    def draw(blocks: int) -> np.ndarray:
-        half = rng.standard_normal((DRAWS // 2, blocks))
-        half *= np.sqrt(blocks / rng.chisquare(blocks - 1, (DRAWS // 2, 1)))
-        return np.concatenate([half, half[:, ::-1]])
-
-    return draw(BLOCKS), draw(BLOCKS // MERGED).repeat(MERGED, axis=1)
-
-
 def resampled_lags(curve: np.ndarray, residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the lag in frames at which one pair's curve peaks in each bootstrap draw."""
     drawn = weights @ residuals
     drawn += np.where(np.isnan(curve), -np.inf, curve)
     return drawn.argmax(axis=1) - len(curve) // 2
-
-
-def _t_test(total: np.ndarray, residuals: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """Blocks that hold few of a pair's frames count for less than one in the degrees of freedom."""
-    blocks = (samples.sum(axis=1) ** 2 / np.maximum((samples**2).sum(axis=1), 1))[:, None]
-    freedom = np.maximum(blocks - 1, 1)
-    error = np.sqrt((residuals**2).sum(axis=1) * blocks / freedom) + 1e-9
-    return np.where(blocks >= 2, 2 * special.stdtr(freedom, -np.abs(total) / error), 1.0)
 
 
 def _spectra(series: np.ndarray, size: int) -> np.ndarray:

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import special
 
 from wholeads.errors import require_positive
 from wholeads.kernels import kernel
+from wholeads.tracks.blocks import neighbour_correlation, standard_error
 from wholeads.tracks.kinematics import PARALLEL, Motion
 
 # An animal that moves in company for less than this part of the most sociable one's time has no
@@ -46,6 +48,17 @@ def shares_of(counts: np.ndarray) -> np.ndarray:
     ahead, behind, company = counts
     enough = (company > 0) & (company >= LEAST_COMPANY * company.max(initial=0))
     return np.where(enough, ahead / np.maximum(ahead + behind, 1), np.nan)
+
+
+def share_intervals(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the 95% interval of each share, from `front_counts` as (block, 3, animal)."""
+    shares = shares_of(counts.sum(axis=0))
+    ahead, ordered = counts[:, 0].T, counts[:, :2].sum(axis=1).T.astype(float)
+    residuals = ((ahead - shares[:, None] * ordered).T / np.maximum(ordered.sum(axis=1), 1)).T
+    residuals = np.nan_to_num(residuals)[..., None]
+    error, freedom = standard_error(residuals, ordered, neighbour_correlation(residuals))
+    margin = (error * special.stdtrit(freedom, 0.975))[:, 0]
+    return np.maximum(shares - margin, 0), np.minimum(shares + margin, 1)
 
 
 def course(motion: Motion, animals: slice | np.ndarray) -> np.ndarray:

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wholeads.errors import require_choice
 from wholeads.resampling.multiple import false_discovery_rate
 from wholeads.tracks.front import front_shares, name_leader
+from wholeads.tracks.pooling import across_trials
+from wholeads.tracks.ranking import count_triads
 from wholeads.tracks.standings import TrialLeadership, trial_leadership
 
 __all__ = [
@@ -22,7 +25,7 @@ __all__ = [
 
 @dataclass(frozen=True, eq=False)
 class Leadership:
-    """Who is in front, and who turns first. Times are seconds, and every table has a `trial`.
+    """Who is in front, and who turns first. Times are seconds.
 
     - `leaders`: an animal's share of time in front, its role, and its two ranks.
     - `delays`: a pair's delay, with a 95% interval and a test of its direction.
@@ -32,6 +35,7 @@ class Leadership:
       pairs. `directional_correlation` gives those of all pairs.
     - `timeline`: both kinds of leadership in overlapping windows.
     - `groups`: a trial's two leaders, how well the rankings agree, and their transitivity.
+    - `across_trials`: whether an animal that is in several trials keeps its place.
     """
 
     leaders: pd.DataFrame
@@ -41,7 +45,14 @@ class Leadership:
     curves: pd.DataFrame
     timeline: pd.DataFrame
     groups: pd.DataFrame
+    across_trials: pd.DataFrame
     alpha: float
+
+    def of_trial(self, table: str, trial: str) -> pd.DataFrame:
+        """Return one trial's rows of a table."""
+        require_choice("trial", trial, list(self.groups["trial"]))
+        rows = getattr(self, table)
+        return rows[rows["trial"] == trial]
 
 
 def combine_leadership(trials: Sequence[TrialLeadership], *, alpha: float = 0.05) -> Leadership:
@@ -57,11 +68,21 @@ def combine_leadership(trials: Sequence[TrialLeadership], *, alpha: float = 0.05
     for column, side in (("leads", "leader"), ("follows", "follower")):
         counts = links.groupby(["trial", side]).size()
         leaders[column] = counts.reindex(animals, fill_value=0).to_numpy()
-    groups = tables["groups"]
-    groups.insert(
-        2, "links", links.groupby("trial").size().reindex(groups["trial"], fill_value=0).to_numpy()
-    )
-    return Leadership(**tables, alpha=alpha)
+    tables["groups"] = tables["groups"].assign(**_hierarchies(links, tables["groups"]["trial"]))
+    return Leadership(**tables, across_trials=across_trials(leaders), alpha=alpha)
+
+
+def _hierarchies(links: pd.DataFrame, trials: pd.Series) -> dict[str, np.ndarray]:
+    """Count each trial's links and fully linked trios, and the share of trios that are no loop."""
+    leader, follower = links["leader"].to_numpy(), links["follower"].to_numpy()
+    rows = links.groupby("trial").indices
+    own = [rows.get(trial, np.zeros(0, int)) for trial in trials]
+    triads, transitive = np.array([count_triads(leader[at], follower[at]) for at in own]).T
+    return {
+        "links": np.array([len(at) for at in own]),
+        "triads": triads,
+        "transitivity": transitive / np.where(triads, triads, np.nan),
+    }
 
 
 def _joined(trials: Sequence[TrialLeadership], name: str) -> pd.DataFrame:

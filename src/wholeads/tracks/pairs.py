@@ -8,7 +8,7 @@ import numpy as np
 
 from wholeads.resampling.batches import batches
 from wholeads.resampling.executor import Executor
-from wholeads.tracks import direction
+from wholeads.tracks import blocks, direction
 from wholeads.tracks.correlation import (
     find_peaks,
     heading_series,
@@ -27,6 +27,9 @@ LITTLE = 50
 WIDE, LOW = 0.5, 0.1
 # Curves are kept for all pairs of up to ten animals, and for this many pairs of a larger group.
 KEPT_CURVES = 45
+# The bootstrap merges blocks whose neighbours correlate by more than this.
+RELATED = 0.25
+FLAGS = np.array(["", "little data", "edge peak", "flat curve"], object)
 
 Columns = dict[str, np.ndarray]
 
@@ -50,7 +53,7 @@ def measure_pairs(motion: Motion, radius: float, lags: int, bounds: np.ndarray, 
     side = int(max(min((TILE_LAGS / (2 * lags + 1)) ** 0.5, TILE_FRAMES / max(bounds[-1], 1)), 2))
     groups = batches(len(motion.animals), side)
     tiles = [(a, b) for k, a in enumerate(groups) for b in groups[k:] if a != b or len(a) > 1]
-    work = partial(_tile, motion, float(radius), lags, bounds, direction.block_weights(seed))
+    work = partial(_tile, motion, float(radius), lags, bounds, blocks.block_weights(seed))
     parts: list[Columns] = []
     spell_counts = np.zeros(len(motion.heading) + 1, np.int64)
     drawn, curves = np.zeros(0, int), np.zeros((0, 3, 2 * lags + 1), np.float32)
@@ -129,8 +132,8 @@ def _delays(
     bounds: np.ndarray,
     weights: tuple[np.ndarray, np.ndarray],
 ) -> tuple[Columns, np.ndarray]:
-    sums, counts = np.empty((2, len(pairs[0]), direction.BLOCKS, 2 * lags + 1))
-    for block in range(direction.BLOCKS):
+    sums, counts = np.empty((2, len(pairs[0]), blocks.BLOCKS, 2 * lags + 1))
+    for block in range(blocks.BLOCKS):
         summed, counted = lagged_sums(first, second, lags, *bounds[block : block + 2])
         sums[:, block], counts[:, block] = summed[pairs], counted[pairs]
     curves = searchable(sums.sum(axis=1), counts.sum(axis=1))
@@ -139,27 +142,25 @@ def _delays(
 
     residuals = direction.block_residuals(sums, counts, curves)
     samples = counts[..., lags]
-    block_frames = (bounds[-1] - bounds[0]) / direction.BLOCKS
+    block_frames = (bounds[-1] - bounds[0]) / blocks.BLOCKS
     asymmetry, p_time, related = direction.across_time(curves, residuals, samples, block_frames)
     span = first[..., bounds[0] : bounds[-1]]
     other = span if second is first else second[..., bounds[0] : bounds[-1]]
     scores = direction.across_frequencies(span, other, lags)[pairs]
     p = direction.direction_p(delay, asymmetry, p_time, scores)
 
-    merged = (related.mean(axis=1) >= 0.5) | (2 * np.abs(peaks.lag) > block_frames)
-    draws = np.empty((len(curves), direction.DRAWS), np.int16)
+    merged = (related > RELATED) | (2 * np.abs(peaks.lag) > block_frames)
+    draws = np.empty((len(curves), blocks.DRAWS), np.int16)
     for pair, curve in enumerate(curves):
         draws[pair] = direction.resampled_lags(curve, residuals[pair], weights[int(merged[pair])])
-    tail = direction.DRAWS // 40 - 1
+    tail = blocks.DRAWS // 40 - 1
     low, high = np.sort(draws, axis=1)[:, [tail, -1 - tail]].T
     low, high = np.minimum(low - 0.5, delay), np.maximum(high + 0.5, delay)
     flat = peaks.tied | (peaks.height < LOW) | (high - low > WIDE * 2 * lags)
+    # The bootstrap cannot see a rhythm, so the interval keeps zero unless the test rules it out.
+    low, high = np.where(p > 0.05, [np.minimum(low, -0.5), np.maximum(high, 0.5)], [low, high])
 
-    windows = [
-        np.lib.stride_tricks.sliding_window_view(part, direction.MERGED, 1)
-        for part in (sums, counts)
-    ]
-    local = find_peaks(searchable(*(window.sum(axis=-1) for window in windows)))
+    local = find_peaks(searchable(blocks.sliding_windows(sums), blocks.sliding_windows(counts)))
     columns = {
         "frames": samples.sum(axis=1).astype(np.int64),
         "towards": np.nan_to_num(np.sign(peaks.between)),
@@ -174,9 +175,6 @@ def _delays(
         "window_correlation": local.height.astype(np.float32),
     }
     return columns, curves
-
-
-FLAGS = np.array(["", "little data", "edge peak", "flat curve"], object)
 
 
 def _flags(frames: np.ndarray, lags: int, flat: np.ndarray, edge: np.ndarray) -> np.ndarray:

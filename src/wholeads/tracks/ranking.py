@@ -22,7 +22,7 @@ def lead_times(
     links = np.zeros((animals, animals))
     links[first, second] = links[second, first] = weights
     inside = np.ones(animals, bool)
-    if not (links > 0).sum(axis=1).max() == animals - 1:
+    if (links > 0).sum(axis=1).max() < animals - 1:
         groups = connected_components(links > 0, directed=False)[1]
         firmness = np.bincount(groups, links.sum(axis=1))
         inside = groups == np.lexsort([firmness, np.bincount(groups)])[-1]
@@ -51,10 +51,11 @@ def rank_agreement(a: np.ndarray, b: np.ndarray) -> float:
     return float(x @ y / spread) if spread else np.nan
 
 
-def count_triads(animals: int, leader: np.ndarray, follower: np.ndarray) -> tuple[int, int]:
+def count_triads(leader: np.ndarray, follower: np.ndarray) -> tuple[int, int]:
     """Count the trios whose three pairs all have a leader, and those of them that form no loop."""
-    leads = np.zeros((animals, animals))
-    leads[leader, follower] = 1
+    names, index = np.unique(np.append(leader, follower), return_inverse=True)
+    leads = np.zeros((len(names), len(names)))
+    leads[index[: len(leader)], index[len(leader) :]] = 1
     two_steps = leads @ leads
     transitive, loops = (two_steps * leads).sum(), (two_steps * leads.T).sum() / 3
     return round(transitive + loops), round(transitive)

@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from wholeads.errors import InputError
-from wholeads.tracks import direction
+from wholeads.tracks import blocks
 from wholeads.tracks.correlation import lag_frames
-from wholeads.tracks.front import front_counts, name_leader, shares_of
+from wholeads.tracks.front import front_counts, name_leader, share_intervals, shares_of
 from wholeads.tracks.kinematics import Motion
 from wholeads.tracks.pairs import FLAGS, LOW, Columns, Pairs, measure_pairs
-from wholeads.tracks.ranking import count_triads, lead_times, rank_agreement, ranks
+from wholeads.tracks.ranking import lead_times, rank_agreement, ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,19 +27,19 @@ def trial_leadership(
 ) -> TrialLeadership:
     """Measure front position within `radius`, and delays of up to `max_lag` seconds.
 
-    The default `max_lag` is 3 s or 30 frames, whichever is longer, and at most a quarter of the
-    trial. `seed` affects only the intervals and the ranking.
+    The default `max_lag` is 3 s but at least 30 frames, or 120 fixes of a slow GPS, and at most a
+    quarter of the trial. `seed` affects only the intervals and the ranking.
     """
     if len(motion.animals) < 2:
         raise InputError(f"Trial {motion.trial} has fewer than two animals. Give two or more.")
     lags = lag_frames(motion, max_lag)
     shared = np.flatnonzero((~np.isnan(motion.heading[..., 0])).sum(axis=1) > 1)
-    bounds = direction.block_bounds(*((shared[0], shared[-1] + 1) if len(shared) else (0, 0)))
+    bounds = blocks.block_bounds(*((shared[0], shared[-1] + 1) if len(shared) else (0, 0)))
     cuts = [0, *bounds[1:-1], len(motion.heading)]
     counts = np.array([front_counts(motion.frames(slice(*cut)), radius) for cut in pairwise(cuts)])
     pairs = measure_pairs(motion, radius, lags, bounds, seed)
     names = np.array(motion.animals, object)
-    leaders = _leaders(names, counts.sum(axis=0), pairs.columns, motion.fps)
+    leaders = _leaders(names, counts, pairs.columns, motion.fps)
     lengths = np.flatnonzero(pairs.spells)
     tables = {
         "leaders": leaders,
@@ -48,13 +48,9 @@ def trial_leadership(
         "spells": {"duration": lengths / motion.fps, "spells": pairs.spells[lengths]},
         "curves": _curves(names, pairs, motion.fps),
         "timeline": _timeline(motion, counts, pairs.columns, bounds),
-        "groups": _group(leaders, pairs.columns, lags / motion.fps, motion.fps),
+        "groups": _group(leaders, lags / motion.fps, motion.fps),
     }
     return TrialLeadership(motion.trial, tables)
-
-
-def _trusted(pairs: Columns) -> np.ndarray:
-    return pairs["flag"] == 0
 
 
 def _behind_first(times: np.ndarray, fps: float) -> np.ndarray:
@@ -62,16 +58,20 @@ def _behind_first(times: np.ndarray, fps: float) -> np.ndarray:
 
 
 def _leaders(names: np.ndarray, counts: np.ndarray, pairs: Columns, fps: float) -> Columns:
-    shares = shares_of(counts)
+    shares, (share_low, share_high) = shares_of(counts.sum(axis=0)), share_intervals(counts)
     leader = name_leader(shares)
     role = np.full(len(names), None, object)
     if leader is not None:
         role[~np.isnan(shares)] = "follower"
         role[leader] = "leader"
     # A pair counts by the precision of its delay. Each draw keeps the part of a frame.
-    weights = np.where(_trusted(pairs), (pairs["high"] - pairs["low"] + 1) ** -2.0, 0)
+    weights = np.where(pairs["flag"] == 0, (pairs["high"] - pairs["low"] + 1) ** -2.0, 0)
     delay = pairs["delay"][:, None].astype(np.float32)
-    delays = np.hstack([delay, pairs["draws"] + (delay - np.rint(delay))])
+    draws = pairs["draws"] + (delay - np.rint(delay))
+    # A direction that the test leaves in doubt is reversed in that share of the draws.
+    doubt = np.tile(np.linspace(0, 1, blocks.DRAWS // 2, endpoint=False), 2)
+    draws[doubt + 1 / blocks.DRAWS < pairs["p"][:, None] / 2] *= -1
+    delays = np.hstack([delay, draws])
     times = lead_times(len(names), pairs["first"], pairs["second"], delays, weights)
     places = ranks(times)
     low, high = np.quantile(places[:, 1:], [0.025, 0.975], axis=1)
@@ -79,7 +79,9 @@ def _leaders(names: np.ndarray, counts: np.ndarray, pairs: Columns, fps: float) 
         "animal": names,
         "front_share": shares,
         "role": role,
-        "frames_in_company": counts[2],
+        "front_share_low": share_low,
+        "front_share_high": share_high,
+        "frames_in_company": counts[:, 2].sum(axis=0),
         "front_rank": ranks(shares),
         "turn_rank": places[:, 0],
         "turn_rank_low": np.floor(np.minimum(low, places[:, 0])),
@@ -151,11 +153,11 @@ def _curves(names: np.ndarray, pairs: Pairs, fps: float) -> Columns:
 
 def _timeline(motion: Motion, counts: np.ndarray, pairs: Columns, bounds: np.ndarray) -> Columns:
     """Repeat both rankings in overlapping windows, each a seventh of the trial."""
-    animals, span = len(motion.animals), direction.MERGED
+    animals, span = len(motion.animals), blocks.MERGED
     delays, correlations = pairs["window_delay"], pairs["window_correlation"]
     weights = np.where(~np.isnan(delays) & (correlations >= LOW), correlations**2, 0).astype(float)
     windows = range(delays.shape[1])
-    shares = np.column_stack([shares_of(counts[k : k + span].sum(axis=0)) for k in windows])
+    shares = np.column_stack([shares_of(part) for part in blocks.sliding_windows(counts[None])[0]])
     first, second = pairs["first"], pairs["second"]
     times = np.hstack(
         [lead_times(animals, first, second, delays[:, [k]], weights[:, k]) for k in windows]
@@ -171,19 +173,14 @@ def _timeline(motion: Motion, counts: np.ndarray, pairs: Columns, bounds: np.nda
     }
 
 
-def _group(leaders: Columns, pairs: Columns, max_lag: float, fps: float) -> Columns:
+def _group(leaders: Columns, max_lag: float, fps: float) -> Columns:
     names = leaders["animal"]
-    leader, follower, _ = _leader_first(pairs)
-    directed = _trusted(pairs) & (pairs["towards"] != 0)
-    triads, transitive = count_triads(len(names), leader[directed], follower[directed])
     front, first = name_leader(leaders["front_share"]), name_leader(-leaders["turn_rank"])
     row = {
         "animals": len(names),
         "most_in_front": None if front is None else names[front],
         "turns_first": None if first is None else names[first],
         "rank_agreement": rank_agreement(leaders["front_rank"], leaders["turn_rank"]),
-        "triads": triads,
-        "transitivity": transitive / triads if triads else np.nan,
         "max_lag": max_lag,
         "fps": fps,
     }

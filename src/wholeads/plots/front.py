@@ -1,0 +1,65 @@
+"""Figures of who is in front."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from wholeads.errors import require_choice
+from wholeads.plots.style import FOLLOWER, LEADER, MUTED, axes_or_new, label, log_scale, styled
+from wholeads.tracks.leadership import Leadership
+
+MOST_NAMED = 20
+
+
+def name_rows(ax: Axes, names: list[str]) -> None:
+    """Put the first name at the top, and name as many rows as can be read."""
+    every = -(-len(names) // MOST_NAMED) or 1
+    ax.set_yticks(range(0, len(names), every), [label(name) for name in names[::every]])
+    ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
+
+
+@styled
+def plot_front_shares(leadership: Leadership, trial: str, *, ax: Axes | None = None) -> Axes:
+    """Draw each animal's share of time in front in one trial, with its 95% interval."""
+    ax = axes_or_new(ax)
+    rows = leadership.of_trial("leaders", trial).dropna(subset="front_share")
+    rows = rows.sort_values("front_share", ascending=False)
+    place, colours = np.arange(len(rows)), np.where(rows["role"] == "leader", LEADER, FOLLOWER)
+    ax.axvline(0.5, color=MUTED, linewidth=0.8, linestyle=":")
+    ax.hlines(place, rows["front_share_low"], rows["front_share_high"], list(colours), linewidth=1)
+    ax.scatter(rows["front_share"], place, 14, list(colours))
+    name_rows(ax, list(rows["animal"]))
+    ax.set(xlim=(-0.02, 1.02), xlabel="Share of time in front")
+    return ax
+
+
+@styled
+def plot_leader_shares(leadership: Leadership, *, ax: Axes | None = None) -> Axes:
+    """Count trials by their leader's share of time in front, and accumulate them (Figure S2)."""
+    ax = axes_or_new(ax)
+    shares = leadership.leaders.query("role == 'leader'")["front_share"]
+    counts, edges = np.histogram(shares, np.linspace(0.5, 1, 11))
+    ax.bar(edges[:-1], counts, 0.05, align="edge", color=LEADER, edgecolor="white")
+    ax.plot(edges, np.append(0, counts.cumsum()), color="black", label="Running total")
+    ax.set(xlabel="Leader's share of time in front", ylabel="Trials")
+    ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    ax.legend(loc="upper left")
+    return ax
+
+
+@styled
+def plot_spells(leadership: Leadership, *, by: str = "number", ax: Axes | None = None) -> Axes:
+    """Share out spells in front over their durations, by "number" or by "time" (Figure S3)."""
+    require_choice("by", by, ("number", "time"))
+    ax = axes_or_new(ax)
+    duration = leadership.spells["duration"].to_numpy()
+    weights = leadership.spells["spells"].to_numpy() * (duration if by == "time" else 1)
+    if len(duration):
+        # Bins double in width from one frame, so that none falls between two whole frames.
+        frame = 1 / leadership.groups["fps"].max()
+        edges = 0.999 * frame * 2.0 ** np.arange(np.log2(duration.max() / frame + 0.5) // 1 + 2)
+        heights = np.histogram(duration, edges, weights=weights / weights.sum())[0]
+        ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color=FOLLOWER, edgecolor="white")
+        log_scale(ax, "x")
+    what = "spells" if by == "number" else "time in front"
+    ax.set(xlabel="Duration of a spell in front (s)", ylabel=f"Share of {what}")
+    return ax

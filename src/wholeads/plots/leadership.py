@@ -1,0 +1,120 @@
+"""Figures of who turns first."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from wholeads.errors import InputError, require_choice
+from wholeads.plots.front import MOST_NAMED, name_rows
+from wholeads.plots.style import FOLLOWER, LEADER, MUTED, SEQUENTIAL, axes_or_new, label, styled
+from wholeads.tracks.leadership import Leadership
+
+TIMELINES = {
+    "front_share": ("Share of time in front", SEQUENTIAL),
+    "delay_after_first": ("Delay after the first to turn (s)", f"{SEQUENTIAL}_r"),
+}
+
+
+@styled
+def plot_correlation(
+    leadership: Leadership, trial: str, leader: str, follower: str, *, ax: Axes | None = None
+) -> Axes:
+    """Draw a pair's directional correlation, overall and by who is in front (Figures S4-S7)."""
+    curves = leadership.of_trial("curves", trial)
+    curve = curves[(curves["leader"] == leader) & (curves["follower"] == follower)]
+    if curve.empty:
+        raise InputError(
+            f"Trial {trial} has no curve with leader {leader!r} and follower {follower!r}. Choose "
+            "a pair in the table of curves, or use directional_correlation."
+        )
+    ax = axes_or_new(ax)
+    ax.axvline(0, color=MUTED, linewidth=0.8, linestyle=":")
+    ax.plot(curve["lag"], curve["leader_in_front"], color=LEADER, label=f"{label(leader)} in front")
+    back = f"{label(follower)} in front"
+    ax.plot(curve["lag"], curve["follower_in_front"], color=FOLLOWER, linestyle="--", label=back)
+    ax.plot(curve["lag"], curve["correlation"], color="black", label="All frames")
+    ax.set(xlabel=f"Lag of {label(follower)} after {label(leader)} (s)", ylabel="Correlation")
+    ax.legend(loc="lower center", fontsize=7)
+    return ax
+
+
+@styled
+def plot_ranking(leadership: Leadership, trial: str, *, ax: Axes | None = None) -> Axes:
+    """Draw each animal's rank by turning first, with its 95% interval, and by front position."""
+    ax = axes_or_new(ax)
+    rows = _in_order(leadership, trial)
+    place, size = np.arange(len(rows)), 16 if len(rows) <= 2 * MOST_NAMED else 4
+    ax.hlines(place, rows["turn_rank_low"], rows["turn_rank_high"], LEADER, linewidth=size / 14)
+    ax.scatter(rows["turn_rank"], place, size, LEADER, label="Turning first")
+    ax.scatter(rows["front_rank"], place, size, FOLLOWER, marker="x", lw=1, label="Front position")
+    name_rows(ax, list(rows["animal"]))
+    ax.set(xlabel="Rank (1 leads)")
+    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    return ax
+
+
+@styled
+def plot_delay_matrix(leadership: Leadership, trial: str, *, ax: Axes | None = None) -> Axes:
+    """Colour each significant link by its delay, with leaders in rows and followers in columns."""
+    ax = axes_or_new(ax)
+    names = list(_in_order(leadership, trial)["animal"])
+    links = leadership.of_trial("delays", trial).query("significant")
+    delays = links.pivot(index="leader", columns="follower", values="delay").reindex(
+        index=names, columns=names
+    )
+    _colour_in(ax, delays, np.arange(len(names) + 1) - 0.5, "Delay (s)", SEQUENTIAL)
+    ax.set_xticks(ax.get_yticks(), [tick.get_text() for tick in ax.get_yticklabels()], rotation=90)
+    ax.set(xlabel="Follower", ylabel="Leader")
+    return ax
+
+
+@styled
+def plot_timeline(
+    leadership: Leadership, trial: str, *, value: str = "delay_after_first", ax: Axes | None = None
+) -> Axes:
+    """Colour each animal's "delay_after_first" or "front_share" through a trial."""
+    require_choice("value", value, TIMELINES)
+    ax = axes_or_new(ax)
+    rows = leadership.of_trial("timeline", trial)
+    names = list(_in_order(leadership, trial)["animal"])
+    rows = rows.assign(window=rows.groupby("animal").cumcount())
+    values = rows.pivot(index="animal", columns="window", values=value).reindex(names)
+    middles = (rows["start"] + rows["end"]) / 2 - rows["start"].min()
+    half = (middles.max() - middles.min()) / (values.shape[1] - 1) / 2 or 0.5
+    edges = np.linspace(middles.min() - half, middles.max() + half, values.shape[1] + 1)
+    _colour_in(ax, values, edges, *TIMELINES[value])
+    ax.set(xlabel="Time since the group first moved (s)")
+    return ax
+
+
+@styled
+def plot_delays(leadership: Leadership, *, ax: Axes | None = None) -> Axes:
+    """Draw each unflagged pair's delay against how often the one that turns first is in front."""
+    ax = axes_or_new(ax)
+    delays = leadership.delays
+    ax.axvline(0.5, color=MUTED, linewidth=0.8, linestyle=":")
+    for rows, name, shade in (
+        (delays[~delays["significant"] & (delays["flag"] == "")], "Not significant", MUTED),
+        (delays[delays["significant"]], "Significant", LEADER),
+    ):
+        size = 4 if len(delays) <= 200 else 1.5
+        style: dict = {"markersize": size, "color": shade, "label": name, "rasterized": size < 4}
+        ax.plot(rows["leader_front_share"], rows["delay"], "o", markeredgewidth=0, **style)
+    ax.set(xlim=(-0.02, 1.02), ylim=(0, None), ylabel="Delay (s)")
+    ax.set(xlabel="Share of time in front of the animal that turns first")
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    return ax
+
+
+def _in_order(leadership: Leadership, trial: str) -> pd.DataFrame:
+    return leadership.of_trial("leaders", trial).sort_values(["turn_rank", "front_rank"])
+
+
+def _colour_in(ax: Axes, values: pd.DataFrame, edges: np.ndarray, name: str, colours: str) -> None:
+    cells = values.to_numpy(float)
+    top = np.fmax.reduce(cells, axis=None, initial=0) or 1
+    rows = np.arange(len(values) + 1) - 0.5
+    mesh = ax.pcolormesh(edges, rows, cells, cmap=colours, vmin=0, vmax=top, rasterized=True)
+    ax.figure.colorbar(mesh, ax=ax, label=name)
+    name_rows(ax, list(values.index))
