@@ -21,7 +21,7 @@ RESAMPLES = 10_000
 TASK, PILOT = 500, 200
 # Relabellings in one matrix product, bounded by the numbers that it gives, and in one pass over
 # its result, bounded by the cache.
-PRODUCT_NUMBERS, CACHE_NUMBERS = 2**21, 2**16
+PRODUCT_NUMBERS, CACHE_NUMBERS = 2**20, 2**16
 STRENGTH_WEIGHT = 3
 TEST = ["measure", "axes", "statistic"]
 RESULTS = ["observed", "p", "p_adjusted", "p_low", "p_high"]
@@ -59,13 +59,10 @@ class _Statistics:
 
     def differences(self, labels: np.ndarray) -> Iterator[tuple[Surface, np.ndarray]]:
         for sums in self.maps:
-            numbers = self.categories * sums.sums[0].size
-            for rows in _parts(labels, PRODUCT_NUMBERS // numbers):
-                totals = pooled(sums.sums, rows, self.categories)
-                for part in _parts(totals, CACHE_NUMBERS // totals[0, :, 0].size):
-                    for measure, maps in sums.estimates(part):
-                        gaps = absolute_differences(maps, angles=measure == "mean_heading")
-                        yield (measure, sums.axes), gaps
+            for totals in _totals(sums, labels, self.categories):
+                for measure, maps in sums.estimates(totals):
+                    gaps = absolute_differences(maps, angles=measure == "mean_heading")
+                    yield (measure, sums.axes), gaps
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
         tested: dict[Surface, list] = {surface: [] for surface in self.sizes}
@@ -84,6 +81,25 @@ class _Statistics:
             for sums in self.rules
         ]
         return np.column_stack([*map(np.concatenate, [*tested.values(), *fitted, *peaks.values()])])
+
+
+def _totals(sums: MapSums, labels: np.ndarray, categories: int) -> Iterator[np.ndarray]:
+    """Yield each category's sums as (labelling, category, channel, bin), a few at a time."""
+    shape = sums.sums.shape[1:]
+    rows, few = PRODUCT_NUMBERS // sums.sums[0].size, CACHE_NUMBERS // shape[1] // categories
+    if categories > 2:
+        for part in _parts(labels, rows // categories):
+            yield from _parts(pooled(sums.sums, part, categories), few)
+        return
+    # Two categories lie equally far either side of half the total, which halves the product.
+    flat = sums.sums.reshape(len(sums.sums), -1)
+    half = (labels[0] >= 0) / 2 @ flat
+    for part in _parts(np.where(labels < 0, 0, 0.5 - labels), rows):
+        for excess in _parts(part @ flat, few):
+            totals = np.empty((2, *excess.shape))
+            np.add(half, excess, out=totals[0])
+            np.subtract(half, excess, out=totals[1])
+            yield totals.reshape(2, -1, *shape).swapaxes(0, 1)
 
 
 def _parts(array: np.ndarray, size: int) -> Iterator[np.ndarray]:

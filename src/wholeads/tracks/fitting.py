@@ -6,12 +6,12 @@ from itertools import combinations
 import numpy as np
 
 from wholeads.tracks.maps import pooled
-from wholeads.tracks.regression import LAGS, SPLINES, Model
+from wholeads.tracks.regression import CONSTANT, LAGS, LAST, RECENT, SPLINES, Model
 
 # A fit needs this many steps, counted by their weight.
 LEAST_STEPS = 100
-# In standard errors: a sign of tracking noise, a disagreement between lags, a measurable inertia.
-NOISY, DISAGREE, MEASURABLE = 2.0, 2.5, 5.0
+# In standard errors: a sign of tracking noise, a disagreement between lags, a sign of inertia.
+NOISY, DISAGREE, SLUGGISH = 2.0, 2.5, 3.5
 RIDGE = 1e-7
 _SECOND_DIFFERENCES = np.diff(np.eye(SPLINES), 2, axis=0)
 ROUGHNESS = _SECOND_DIFFERENCES.T @ _SECOND_DIFFERENCES
@@ -94,8 +94,8 @@ class RuleSums:
 
 def rule_sums(response: str, sums: np.ndarray, model: Model) -> RuleSums | None:
     """Prepare sums of products as (track, stretch, lag, ...), or give None if they are too few."""
-    total, steps = sums.sum(axis=(0, 1)), sums[:, :, 0, -3, -3]
-    if total[-1, -3, -3] < LEAST_STEPS or total[0, -1, -1] < 1e-12 * steps.sum():
+    total, steps = sums.sum(axis=(0, 1)), sums[:, :, 0, CONSTANT, CONSTANT]
+    if total[-1, CONSTANT, CONSTANT] < LEAST_STEPS or total[0, -1, -1] < 1e-12 * steps.sum():
         return None
     support = np.diag(total[0])
     terms = model.terms(response)
@@ -104,44 +104,59 @@ def rule_sums(response: str, sums: np.ndarray, model: Model) -> RuleSums | None:
         for term, at in terms.items()
         if term != "wall_approach" and support[at].sum() > 1e-6 * steps.sum()
     }
-    fits = [_fit(total, lag, terms) for lag in range(len(LAGS))]
-    # The earlier the state, the safer and the less precise. Noise undoes each turn in the next.
-    noisy = fits[0].inertia > NOISY * fits[0].inertia_error
-    fit = next(fit for fit in fits[int(noisy) :] if _agree(fit, fits[-1], seen))
+    fit = _most_precise_fit(total, terms, seen)
     equations = fit.left @ sums[:, :, fit.lag, :-1] @ fit.right
     equations[..., :-1] += fit.penalty * (steps / steps.sum())[..., None, None]
     return RuleSums(response, seen, equations, steps.sum(axis=1), support, fit) if seen else None
 
 
-def _fit(total: np.ndarray, lag: int, terms: dict[str, slice]) -> _Pooled:
-    """Fit by two-stage least squares, allowing for a response that lags behind its rule."""
-    size = total.shape[1] - 2
-    steps = total[0, size - 1, size - 1]
+def _most_precise_fit(
+    total: np.ndarray, terms: dict[str, slice], seen: dict[str, slice]
+) -> _Pooled:
+    """Choose the lag. A longer one is safer from tracking noise, and less precise.
+
+    Inertia is negative when a response takes time to follow its rule. Noise undoes each turn in
+    the next, so at lag 0 it shows as a positive inertia, and at the middle lag it hides some.
+    """
+    direct, middle, safest = (_fit(total, lag, terms) for lag in range(len(LAGS)))
+    noisy = direct.inertia > NOISY * direct.inertia_error
+    if middle.inertia < -SLUGGISH * middle.inertia_error:
+        noisy |= direct.inertia > middle.inertia + DISAGREE * middle.inertia_error
+        if safest.inertia > min(middle.inertia, -safest.inertia_error):
+            safest = _fit(total, safest.lag, terms, middle.inertia)
+        middle = safest
+    else:
+        middle, safest = (_fit(total, fit.lag, terms, 0.0) for fit in (middle, safest))
+    return next(fit for fit in (direct, middle, safest)[int(noisy) :] if _agree(fit, safest, seen))
+
+
+def _fit(
+    total: np.ndarray, lag: int, terms: dict[str, slice], inertia: float | None = None
+) -> _Pooled:
+    """Fit response = rule + inertia * (change in the response) by two-stage least squares."""
+    size, steps = total.shape[1] + RECENT, total[0, CONSTANT, CONSTANT]
     # The columns become the regressors, the change in the response, and the response.
-    change = np.eye(size + 2)
-    change[size:, size] = -1, 1
+    change = np.delete(np.eye(total.shape[1]), RECENT, axis=1)
+    change[LAST:, size] = -1, 1
     own, crossed = total[0, :-1, :-1], total[lag, :-1] @ change
-    scale = np.append(np.full(size, steps), total[0, -1, -1])
+    scale = np.append(np.full(size, steps), [total[0, -1, -1]] * 2)
     left = np.linalg.solve(own + np.diag(RIDGE * 1e-2 * scale), crossed[:, :-1]).T
     normal = left @ crossed
     # The splines of own speed already add up to the constant.
     ridge = np.diag([*[RIDGE * steps] * (size - 1), 1e3 * steps if "own_speed" in terms else 1e-9])
     rest = np.linalg.solve(normal[:size, :size] + ridge, normal[:size, size:])
     told, towards = normal[size, size:] - normal[size, :size] @ rest
-    measurable = told > MEASURABLE**2 * (change.T @ total[0] @ change)[size, size] / steps
-    inertia = towards / told if measurable else 0.0
+    told = max(told, 1e-12 * total[0, -1, -1])
+    inertia = min(towards / told, 0.5) if inertia is None else inertia
     right = np.delete(change, size, axis=1)
     right[:, -1] -= inertia * change[:, size]
     normal = left[:size] @ total[lag, :-1] @ right
-    residual = right @ np.append(-(rest[:, 1] - inertia * rest[:, 0]), 1)
+    residual = right @ np.append(inertia * rest[:, 0] - rest[:, 1], 1)
     variance = max(residual @ total[0] @ residual, 1e-12 * total[0, -1, -1]) / steps
     penalty = _smoothing(normal, ridge, variance, terms)
     covariance = np.linalg.inv(normal[:, :-1] + penalty)
-    error = np.sqrt(variance / told) if measurable else np.inf
-    coefficients = covariance @ normal[:, -1]
-    return _Pooled(
-        lag, left[:size], right, penalty, coefficients, covariance, variance, inertia, error
-    )
+    solution = covariance @ normal[:, -1], covariance, variance
+    return _Pooled(lag, left[:size], right, penalty, *solution, inertia, np.sqrt(variance / told))
 
 
 def _smoothing(
@@ -165,10 +180,10 @@ def _smoothing(
 
 
 def _agree(fit: _Pooled, safest: _Pooled, terms: dict[str, slice]) -> bool:
-    """Say whether the inertia and each function's level are within the safest fit's error."""
-    errors = [(fit.inertia - safest.inertia) / safest.inertia_error]
+    """Say whether each function's level is within the safest fit's error."""
+    errors = [0.0]
     for at in terms.values():
         weights = safest.information(at).sum(axis=0)
         apart = weights @ (fit.coefficients - safest.coefficients)[at]
         errors.append(apart / np.sqrt(safest.variance * abs(weights.sum()) + 1e-300))
-    return bool(np.abs(errors).max() <= DISAGREE)
+    return fit is safest or bool(np.abs(errors).max() <= DISAGREE)

@@ -18,11 +18,15 @@ from wholeads.tracks.walls import nearest_wall
 
 RESPONSES = ("turn_rate", "speed_change")
 # Steps between the earlier state and the response.
-LAGS = (0, 2, 4)
+LAGS = (0, 2, 3)
 # Each function is a quadratic spline of v / (v + scale), so that no distance or speed is left out.
 SPLINES, DISTANCE_SCALE = 12, 0.6
-# Frames are averaged in runs of these lengths until headings are this precise, in radians.
-STRIDES, HEADING_NOISE = (1, 2, 3, 4, 6, 8), 0.15
+# The last columns: a constant, a sum of the latest responses, the last response and this one.
+CONSTANT, RECENT, LAST, RESPONSE = range(-4, 0)
+RECENT_STEPS = 6
+# Frames are averaged in runs of these lengths, until the noise in a heading is within this many
+# radians for each frame of the run. Long runs blur the rules, so more noise is borne to avoid them.
+STRIDES, HEADING_NOISE = (1, 2, 3, 4, 6, 8), 0.05
 POSITIONS_TO_JUDGE_NOISE = 20_000
 
 
@@ -37,7 +41,7 @@ class Model:
     stretches: int = 1
 
     def terms(self, response: str) -> dict[str, slice]:
-        """Return the columns of each function. A constant, the last response and this one follow.
+        """Return the columns of each function.
 
         `wall_approach` lets turning depend on whether the wall is ahead or behind.
         """
@@ -48,7 +52,7 @@ class Model:
 
     def columns(self, response: str) -> int:
         """Return the number of columns in the sums of products."""
-        return len(self.terms(response)) * SPLINES + 3
+        return len(self.terms(response)) * SPLINES - CONSTANT
 
     def scale(self, term: str) -> float:
         """Return the distance or speed at the middle of a function's splines."""
@@ -70,7 +74,12 @@ def steps(trial: Trial, moving: np.ndarray) -> tuple[Motion, np.ndarray]:
     part = slice(busiest, busiest + span)
     sample = replace(trial, positions=trial.positions[part])
     stride = next(
-        (k for k in STRIDES if _precise(*_averaged(sample, moving[part], k))), STRIDES[-1]
+        (
+            k
+            for k in STRIDES
+            if _noise_within(k * HEADING_NOISE, *_averaged(sample, moving[part], k))
+        ),
+        STRIDES[-1],
     )
     motion, moving = _averaged(trial, moving, stride)
     return replace(motion.frames(slice(-1)), position=motion.position[1:]), moving[:-1]
@@ -85,13 +94,13 @@ def _averaged(trial: Trial, moving: np.ndarray, stride: int) -> tuple[Motion, np
     return kinematics(trial, smooth=False), moving
 
 
-def _precise(motion: Motion, moving: np.ndarray) -> bool:
+def _noise_within(limit: float, motion: Motion, moving: np.ndarray) -> bool:
     """An error in one heading makes one turn and undoes it in the next."""
     turn = np.sin(motion.turn_rate / motion.fps)
     undone = -turn[1:] * turn[:-1]
     known = moving[1:] & ~np.isnan(undone)
     weight = motion.speed[1:][known]
-    return bool(undone[known] @ weight <= 2 * HEADING_NOISE**2 * weight.sum())
+    return bool(undone[known] @ weight <= 2 * limit**2 * weight.sum())
 
 
 def products(
@@ -105,8 +114,10 @@ def products(
     sums = []
     for response, table in _regressors(motion, arena, model, focal).items():
         values = getattr(motion, response)[:, focal]
-        table[:, -3], table[1:, -2], table[:, -1] = 1, values[:-1], values
-        usable = moving[:, focal] & ~np.isnan(motion.heading[:, focal, 0] + table[:, -2] + values)
+        recent = np.convolve(np.append(0, np.nan_to_num(values)), np.ones(RECENT_STEPS))
+        table[:, CONSTANT], table[:, RECENT] = 1, recent[: len(values)]
+        table[1:, LAST], table[:, RESPONSE] = values[:-1], values
+        usable = moving[:, focal] & ~np.isnan(motion.heading[:, focal, 0] + table[:, LAST] + values)
         usable[:1] = False
         table[~usable] = 0
         earlier = table * weight[:, None]

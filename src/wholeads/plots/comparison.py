@@ -1,0 +1,73 @@
+"""Null distributions of the tests, and the paper's whole comparison figure (S8-S12)."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from wholeads.errors import InputError
+from wholeads.plots.maps import axis_label, plot_curve, plot_difference, plot_map
+from wholeads.plots.style import LEADER, MUTED, axes_or_new, styled
+from wholeads.tracks.analysis import TrackAnalysis
+from wholeads.tracks.atlas import map_name
+from wholeads.tracks.comparison import TEST
+from wholeads.tracks.differences import STATISTICS
+
+# A figure shows this many categories at most.
+SHOWN = 4
+
+
+@styled
+def plot_null(
+    analysis: TrackAnalysis, measure: str, axes: str, statistic: str, *, ax: Axes | None = None
+) -> Axes:
+    """Draw a statistic over the relabellings, with a line at the observed value."""
+    comparison = analysis.comparison
+    rows = np.flatnonzero((comparison.tests[TEST] == [measure, axes, statistic]).all(axis=1))
+    if not len(rows):
+        raise InputError(f"There is no test of {measure} against {axes} by {statistic}.")
+    ax, test, null = axes_or_new(ax), comparison.tests.iloc[rows[0]], comparison.null[:, rows[0]]
+    # Single precision merges values that differ by rounding, between which no bins would fit.
+    values = null[np.isfinite(null)].astype(np.float32).astype(float)
+    ax.stairs(*np.histogram(values, 30), fill=True, color=MUTED)
+    quantity = axis_label(measure, analysis.study.settings.unit)
+    ax.axvline(test["observed"], color=LEADER)
+    ax.set(xlabel=f"{statistic.replace('_', ' ')} difference in\n{quantity}", ylabel="relabellings")
+    ax.set_title(f"p = {test['p']:.2g}, adjusted {test['p_adjusted']:.2g}")
+    ax.locator_params(nbins=3)
+    return ax
+
+
+@styled
+def plot_comparison(
+    analysis: TrackAnalysis,
+    measure: str,
+    *,
+    axes: str = "xy",
+    nulls: bool = True,
+    figure: Figure | None = None,
+) -> Figure:
+    """Draw the categories and their difference and, with `nulls`, the three tests below them."""
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(figsize=(8, 4.2 if nulls else 2.5), layout="constrained")
+    maps, alpha = analysis.maps, analysis.leadership.alpha
+    nulls = nulls and not analysis.comparison.untested
+    rows = figure.add_gridspec(1 + nulls, 1, height_ratios=[3, 1.5][: 1 + nulls])
+    if map_name(measure, axes) in maps and maps[map_name(measure, axes)].ndim == 2:
+        plot_curve(maps, measure, axes=axes, alpha=alpha, ax=figure.add_subplot(rows[0]))
+    else:
+        categories = analysis.study.categories[:SHOWN]
+        cells = rows[0].subgridspec(1, len(categories) + (len(categories) > 1))
+        for number, name in enumerate(categories):
+            ax = figure.add_subplot(cells[number])
+            plot_map(maps, measure, name, axes=axes, key=name == categories[-1], ax=ax)
+            if number:
+                ax.set(ylabel="", yticks=[])
+        if len(categories) > 1:
+            ax = figure.add_subplot(cells[-1])
+            plot_difference(maps, measure, axes=axes, alpha=alpha, ax=ax).set(ylabel="", yticks=[])
+    if nulls:
+        for cell, statistic in zip(rows[1].subgridspec(1, 3), STATISTICS, strict=True):
+            plot_null(analysis, measure, axes, statistic, ax=figure.add_subplot(cell))
+    return figure
