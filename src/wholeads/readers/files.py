@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -169,6 +170,10 @@ def _unpacked(file: File, log: Log) -> Iterator[File]:
         yield from _sheets(file)
     elif file.named or file.suffix in TABLES | ARRAYS:
         yield file
+    elif re.fullmatch(r"|\.(\d+|log|out|asc|xz|bz2|7z|rar|tar|zip|feather|sqlite|db)", file.suffix):
+        log.note(
+            "Not read, because of how the name ends: {}. Unpack it or name it .csv.", str(file)
+        )
 
 
 def _member(path: Path, name: str) -> IO[bytes]:

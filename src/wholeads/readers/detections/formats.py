@@ -132,6 +132,14 @@ def recognise(table: Table, chosen: Mapping[str, str]) -> tuple[Format, dict[str
         roles.pop("corrected", None)
     if "animal" in roles and key(table.names[roles["animal"]]) in ANIMAL.split():
         roles.pop("codespace", None)
+    # A site can hold many receivers, and it is at one of them that animals meet.
+    vague = "station" in roles and key(table.names[roles["station"]]) in (
+        "site",
+        "siteid",
+        "location",
+    )
+    if vague and "receiver" in roles and "station" not in chosen:
+        del roles["station"]
     return form, roles
 
 
@@ -141,6 +149,8 @@ def read_heard(table: Table, chosen: Mapping[str, str], options: TimeOptions) ->
     clock = TimeColumn(
         table, roles["time"], options, date=roles.get("date"), zone="UTC" if form.utc else None
     )
+    if form is PLAIN:
+        table.note_roles(roles, options.log)
     spare = [index for index in range(len(table.names)) if index not in roles.values()]
     if form.traits is not None:
         spare = [index for index in spare if key(table.names[index]) in form.traits.split()]

@@ -160,7 +160,8 @@ def _kind(table: Table, chosen: Mapping[str, str]) -> str:
         return "detections"
     if lists_deployments(table):
         return "deployments"
-    return "animals" if lists_animals(table) and "time" not in roles else "detections"
+    is_sheet = lists_animals(table) and "time" not in roles and "receiver" not in roles
+    return "animals" if is_sheet else "detections"
 
 
 def _require_detections(table: Table, chosen: Mapping[str, str]) -> None:

@@ -33,6 +33,13 @@ def split(text: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array, pa.Array]:
     return day, pc.binary_join_element_wise(clock, half, ""), fraction, zone
 
 
+def without_midnight(days: pa.Array) -> pa.Array:
+    """Spreadsheets and data frames give a date the time 00:00."""
+    if not pc.any(pc.match_substring(days, ":")).as_py():
+        return days
+    return pc.replace_substring_regex(days, r"[T ]0?0:00[0:.]*$", "")
+
+
 def is_open(text: str) -> bool:
     """Whether the spelling leaves the order of day, month and year open."""
     return re.fullmatch(r"(\D+ )?\d\d?[-/. ]+\d\d?[-/. ]+\d+\.?", text) is not None
@@ -92,9 +99,10 @@ def order_in(time_format: str) -> str | None:
 
 def times_of_day(clocks: pa.Array) -> np.ndarray:
     """Seconds since midnight, or NaN. R leaves out the time at midnight."""
-    seconds = pc.strptime(clocks, "%H:%M:%S", "s", error_is_null=True).cast(pa.int64())
-    others = each(pc.if_else(seconds.is_null(), clocks, None), _time_of_day)
-    return np.where(seconds.is_null(), others, seconds.to_numpy(zero_copy_only=False) % DAY)
+    stamps = pc.strptime(clocks, "%H:%M:%S", "s", error_is_null=True)
+    seconds = pc.seconds_between(pc.strptime("00:00:00", "%H:%M:%S", "s"), stamps)
+    others = each(pc.if_else(stamps.is_null(), clocks, None), _time_of_day)
+    return np.where(stamps.is_null(), others, seconds.to_numpy(zero_copy_only=False))
 
 
 def _time_of_day(text: str) -> float:

@@ -11,9 +11,9 @@ from wholeads.errors import InputError
 from wholeads.provenance import SourceFile
 from wholeads.readers import limits
 from wholeads.readers.files import EmptyFile, File
-from wholeads.readers.log import some
+from wholeads.readers.log import Log, some
 from wholeads.readers.tables.layout import Layout
-from wholeads.readers.tables.names import Roles
+from wholeads.readers.tables.names import Roles, key
 from wholeads.readers.tables.values import Cells, clean, pc
 
 BLOCK_ROWS = 500_000
@@ -69,6 +69,13 @@ class Table:
     def lacks(self, what: str, remedy: str) -> str:
         names = some((name[:40] for name in self.names if name), 30)
         return f"{self.where} has no {what}. Its columns are: {names}. {remedy}"
+
+    def note_roles(self, roles: Roles, log: Log) -> None:
+        """Say which columns were taken, unless each bears its role's name."""
+        names = {role: self.names[index] for role, index in roles.items()}
+        if any(key(name) != role for role, name in names.items()):
+            taken = ", ".join(f"{role}={name}" for role, name in names.items())
+            log.note(f"The columns of {{}} were read as {taken}.", self.where)
 
     def require_chosen(self, roles: Roles, chosen: Mapping[str, str]) -> None:
         """Refuse a name in --columns that the table does not have."""

@@ -154,7 +154,7 @@ class TextTable(Table):
         width, reader = len(self.names), self._rows(block)
         interleaved = self.names[0] == "DET_DESC"
         cells: list[list[str]] = [[] for _ in columns]
-        lines = []
+        lines: list[int] = []
         for row in reader:
             line = first + reader.line_num - 1
             if len(row) != width:
@@ -167,14 +167,21 @@ class TextTable(Table):
                         f"holds {self.layout.separator!r}."
                     )
                 row += [""] * (width - len(row))
-            if "\n" in row[-1] and row[-1].count(self.layout.separator) >= width - 1 > 0:
-                raise InputError(
-                    f"{self.where}: a quotation mark before line {line} is not closed. Close it."
-                )
+            if line > (lines[-1] if lines else first - 1) + 1:
+                self._require_closed_quotes(row, line)
             lines.append(line)
             for column, index in zip(cells, columns, strict=True):
                 column.append(row[index])
         return [pa.array(column, pa.string()) for column in cells], np.array(lines, int)
+
+    def _require_closed_quotes(self, row: list[str], line: int) -> None:
+        """A cell may span lines, but one that holds whole rows has lost its closing quote."""
+        inner = (part for cell in row for part in cell.split("\n")[1:])
+        if any(part.count(self.layout.separator) == self.layout.width - 1 > 0 for part in inner):
+            raise InputError(
+                f"{self.where}: a quotation mark before line {line} is not closed, at "
+                f"{some((cell[:20] for cell in row), 12)!r}. Close or delete it."
+            )
 
 
 def open_table(file: File, known: Collection[str]) -> Table:

@@ -91,8 +91,8 @@ class TimeColumn:
         if self._clock_format:
             cells = cells.holding(numeric_times.clock_text(cells, self._clock_format))
         if self.date is not None:
-            both = as_text(block[self.date].values), as_text(cells.values)
-            cells = cells.holding(pc.binary_join_element_wise(*both, " "))
+            days = dates.without_midnight(as_text(block[self.date].values))
+            cells = cells.holding(pc.binary_join_element_wise(days, as_text(cells.values), " "))
         seconds = self._from_numbers(cells) if self._numeric else self._from_text(cells)
         wrong = (seconds < dates.EARLIEST) | (seconds > dates.LATEST)
         if self.kind != "dated" or not wrong.any():
@@ -209,7 +209,8 @@ class TimeColumn:
                 seen.update(filter(dates.is_open, days))
             if len(orders := dates.possible_orders(seen)) == 1 and dates.is_settled(seen):
                 break
-        if given in orders or len(orders) == 1:
+        # Dates that contradict each other are then reported as unreadable.
+        if given in orders or len(orders) == 1 or dates.is_settled(seen):
             return given if given in orders else orders[0]
         raise block[own].error(
             as_text(block[own].values).is_valid(),

@@ -58,7 +58,7 @@ PLAIN = Format(
 TREX = Format(
     "TRex",
     "frame xwcentroid",
-    {"x": "xwcentroid", "y": "ywcentroid", "missing": "missing", "animal": ""},
+    {"x": "xwcentroid", "y": "ywcentroid", "missing": "missing", "time": "time", "animal": ""},
     unit="",
 )
 TOXTRAC = Format(
@@ -83,7 +83,7 @@ FORMATS = (
         utc=True,
     ),
     TREX,
-    Format("TRex", "frame x missing", {"missing": "missing"}, unit=""),
+    Format("TRex", "frame x missing", {"missing": "missing", "time": "time"}, unit=""),
     Format(
         "FastTrack", "xbody ybody imagenumber", {"x": "xbody", "y": "ybody", "frame": "imagenumber"}
     ),

@@ -36,9 +36,13 @@ def without_companions(files: Sequence[File], log: Log) -> list[File]:
     if len(files) == 1:
         return list(files)
     stages: dict[tuple[Path, str], dict[str, list[File]]] = {}
+    calibrated = {file.path.parent for file in files if file.stem.startswith("Tracking_RealSpace")}
     for file in files:
         if _COMPANION.search(file.stem):
             log.note("Not read, as they hold no tracks: {}.", str(file))
+            continue
+        if file.path.parent in calibrated and re.fullmatch(r"Tracking_\d+", file.stem):
+            log.note("Not read, as ToxTrac's Tracking_RealSpace holds the same: {}.", str(file))
             continue
         found, recording = _STAGE.search(file.stem), _STAGE.sub("", file.stem)
         by_stage = stages.setdefault((file.path.parent, recording or "trajectories"), {})

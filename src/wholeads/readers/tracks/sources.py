@@ -45,6 +45,9 @@ def read_table(table: Table, options: TableOptions) -> list[Recording]:
     if "animal" in roles and "frame" not in roles and "time" not in roles:
         remedy = "Say which it is with --columns frame=NAME or time=NAME."
         raise InputError(table.lacks("frame or time column", remedy))
+    if form is PLAIN:
+        copied = ("x", "y") if "lon" in roles else ()
+        table.note_roles({r: i for r, i in roles.items() if r not in copied}, options.times.log)
     recordings = read_rows(table, form, roles, points, options)
     if form is IDTRACKERAI and table.file:
         return [idtracker.with_attributes(recordings[0], table.file)]

@@ -43,6 +43,13 @@ def make_trial(recording: Recording, name: str, options: Overrides, log: Log) ->
     repeated = [name for name, count in Counter(t.animal for t in tracks).items() if count > 1]
     if repeated:
         raise InputError(f"{where} has two animals named {repeated[0]!r}. Give each its own name.")
+    if not (recording.geographic or options.unit or options.scale) and _looks_like_degrees(
+        recording
+    ):
+        raise InputError(
+            f"The x and y in {where} look like longitude and latitude. If they are, pass --columns "
+            "lon=NAME,lat=NAME. If they are lengths, pass their --unit."
+        )
     stretch, unit, scale_origin = _lengths(recording, options)
     y_down = recording.y_down if options.y_axis is None else options.y_axis == "down"
     factors = np.array([stretch, -stretch if y_down else stretch])
@@ -110,6 +117,15 @@ def _lengths(recording: Recording, options: Overrides) -> tuple[float, str, str]
         f"--unit is {options.unit}, and {recording.where} is in {own}. Pass --scale with the "
         f"{options.unit} in one pixel, or leave out --unit."
     )
+
+
+def _looks_like_degrees(recording: Recording) -> bool:
+    """Dated fixes within a small patch of the globe, far from the origin."""
+    if recording.ticks != "dated" or recording.unit:
+        return False
+    xy = np.vstack([track.xy for track in recording.tracks])
+    low, high = np.percentile(xy[np.isfinite(xy).all(axis=1)], [5, 95], axis=0)
+    return bool((np.abs(high) < [180, 90]).all() and 20 * max(high - low) < min(20, max(abs(high))))
 
 
 def _are_slots(animals: tuple[str, ...]) -> bool:
