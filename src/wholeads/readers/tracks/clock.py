@@ -69,7 +69,7 @@ def on_one_clock(recording: Recording, fps: float | None, log: Log) -> Clocked:
 def _in_order(track: Track, recording: Recording, left_out: Counter[str]) -> Track:
     """Sort by time, count the rows without a position, and deal with repeats."""
     ticks, xy = track.ticks, track.xy
-    timed, seen = np.isfinite(ticks), np.isfinite(xy[:, 0]) & np.isfinite(xy[:, 1])
+    timed, seen = np.isfinite(ticks), track.seen
     left_out["no_time"] += int((~timed).sum())
     left_out["no_position"] += int((timed & ~seen).sum())
     if timed.all() and (np.diff(ticks) > 0).all() and (seen.all() or not recording.has_fixes):
@@ -181,8 +181,7 @@ def _interpolated(
     clock = every_tick[0] + step * np.arange(int((every_tick[-1] - every_tick[0]) / step + 1.001))
     positions = np.full((len(clock), len(tracks), 2), np.nan)
     for index, track in enumerate(tracks):
-        seen = np.isfinite(track.xy).all(axis=1)
-        ticks, xy = track.ticks[seen], track.xy[seen]
+        ticks, xy = track.ticks[track.seen], track.xy[track.seen]
         left_out[index]["off_clock"] += len(ticks)
         if len(ticks) < 2:
             continue

@@ -26,17 +26,13 @@ from wholeads.readers.tracks.recording import (
 
 # DeepLabCut's own default for drawing a keypoint.
 LIKELIHOOD_CUT = 0.6
+_SLEAP_AXES = ("track", "xy", "node", "frame")
 _COORDINATES = ("x", "y", "likelihood")
 
 
 def from_sleap(store: Any, where: str, keypoint: str | None, log: Log) -> Recording:
     stated = texts(store["tracks"].attrs.get("dims"))
-    dims = (json.loads(stated[0]) if len(stated) == 1 else stated) or [
-        "track",
-        "xy",
-        "node",
-        "frame",
-    ]
+    dims = json.loads(stated[0]) if len(stated) == 1 else stated or _SLEAP_AXES
     axes = [dims.index(name) for name in ("track", "frame", "node", "xy")]
     poses = load_dataset(store["tracks"], where).transpose(axes)
     points = pose_points(list(poses), texts(store["node_names"][()]), keypoint, where, log)
@@ -75,12 +71,11 @@ def _pandas_store(group: Any, where: str) -> tuple[list[tuple[str, ...]], np.nda
         return names, table["index"], np.column_stack([table[block] for block in blocks])
     values = []
     for block in (f"block{number}" for number in range(int(group.attrs["nblocks"]))):
-        levels = [
-            np.array(texts(group[f"{block}_items_level{i}"][()]))[
-                group[f"{block}_items_label{i}"][()]
-            ].tolist()
-            for i in range(int(group.attrs.get(f"{block}_items_nlevels", 0)))
-        ]
+        count = int(group.attrs.get(f"{block}_items_nlevels", 0))
+        levels = []
+        for level in range(count):
+            words = texts(group[f"{block}_items_level{level}"][()])
+            levels.append([words[code] for code in group[f"{block}_items_label{level}"][()]])
         names += zip(*levels, strict=True)
         values.append(load_dataset(group[f"{block}_values"], where))
     if "axis1" not in group:
@@ -112,7 +107,9 @@ def _deeplabcut(
     poses = [np.full((len(frames), len(keypoints), 2), np.nan) for _ in animals]
     for animal, pose in zip(animals, poses, strict=True):
         for index, part in enumerate(keypoints):
-            if (animal, part, "y") in column:
+            if ((animal, part, "x") in column) != ((animal, part, "y") in column):
+                raise InputError(f"{where} has only one coordinate of {part}. Export it again.")
+            if (animal, part, "x") in column:
                 pose[:, index] = values[:, [column[animal, part, axis] for axis in "xy"]]
             if (animal, part, "likelihood") in column:
                 pose[values[:, column[animal, part, "likelihood"]] < LIKELIHOOD_CUT, index] = np.nan

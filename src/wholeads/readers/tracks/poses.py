@@ -28,7 +28,8 @@ def pose_points(
     # All animals share one set of keypoints, or their centres would lie at different places on
     # their bodies and one would seem to be in front.
     seen = np.array([np.isfinite(pose).all(axis=2).sum(axis=0) for pose in poses])
-    seen = seen[seen.any(axis=1)]
+    # Brief fragments have no say.
+    seen = seen[seen.max(axis=1) > 0.1 * seen.max()]
     share = (seen / seen.max(axis=1, keepdims=True)).min(axis=0) if len(seen) else np.ones(1)
     steady = np.flatnonzero(share >= 0.75 * share.max()).tolist()
     if len(keypoints) > 1:

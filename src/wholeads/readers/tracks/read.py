@@ -114,7 +114,7 @@ class _Reading:
         where, keypoint = recording.where, self._options.keypoint
         if keypoint and not recording.has_keypoints:
             raise InputError(f"--keypoint is {keypoint!r}, and {where} has none. Leave it out.")
-        seen = [track.animal for track in recording.tracks if np.isfinite(track.xy[:, 0]).any()]
+        seen = [track.animal for track in recording.tracks if track.seen.any()]
         if len(seen) < 2:
             rows = sum(len(track.ticks) for track in recording.tracks)
             self._log.note("Left out, with fewer than two animals: {}.", f"{name} ({rows:,} rows)")

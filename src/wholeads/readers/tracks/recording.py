@@ -24,6 +24,10 @@ class Track:
     xy: np.ndarray
     left_out: dict[str, int] = field(default_factory=dict)
 
+    @property
+    def seen(self) -> np.ndarray:
+        return np.isfinite(self.xy[:, 0]) & np.isfinite(self.xy[:, 1])
+
 
 @dataclass
 class Recording:

@@ -13,7 +13,7 @@ from wholeads.readers.log import Log
 from wholeads.readers.tables.names import METRES, PIXELS
 from wholeads.readers.tracks.clock import on_one_clock
 from wholeads.readers.tracks.geometry import local_projection, moved
-from wholeads.readers.tracks.recording import Recording
+from wholeads.readers.tracks.recording import Recording, Track
 from wholeads.tracks.data import Arena, Trial
 
 
@@ -43,9 +43,7 @@ def make_trial(recording: Recording, name: str, options: Overrides, log: Log) ->
     repeated = [name for name, count in Counter(t.animal for t in tracks).items() if count > 1]
     if repeated:
         raise InputError(f"{where} has two animals named {repeated[0]!r}. Give each its own name.")
-    if not (recording.geographic or options.unit or options.scale) and _looks_like_degrees(
-        recording
-    ):
+    if not options.unit and not options.scale and _looks_like_degrees(recording):
         raise InputError(
             f"The x and y in {where} look like longitude and latitude. If they are, pass --columns "
             "lon=NAME,lat=NAME. If they are lengths, pass their --unit."
@@ -55,7 +53,7 @@ def make_trial(recording: Recording, name: str, options: Overrides, log: Log) ->
     factors = np.array([stretch, -stretch if y_down else stretch])
     arena = options.arena or recording.arena
     if recording.geographic:
-        known = (track.xy[np.isfinite(track.xy).all(axis=1)] for track in tracks)
+        known = (track.xy[track.seen] for track in tracks)
         project = local_projection(np.vstack([xy[:: len(xy) // 2000 + 1] for xy in known]))
         recording = replace(recording, tracks=[replace(t, xy=project(t.xy)) for t in tracks])
         arena = arena and moved(arena, project, 1)
@@ -68,33 +66,36 @@ def make_trial(recording: Recording, name: str, options: Overrides, log: Log) ->
     present = ~unseen.all(axis=0)
     animals = tuple(track.animal for track, kept in zip(tracks, present, strict=True) if kept)
 
-    rows = pd.DataFrame(clocked.left_out, pd.Index([t.animal for t in tracks], name="animal"))
-    rows = rows.fillna(0).astype(int)
-    rows = rows.loc[:, rows.any()].add_prefix("left_out_")
-    rows.insert(0, "rows_read", [len(t.ticks) + sum(t.left_out.values()) for t in tracks])
+    own_length = recording.body_length and recording.body_length * stretch
     origins = {"fps": clocked.fps_origin, "scale": scale_origin}
-    origins["y_axis"] = (
-        "--y-axis"
-        if options.y_axis
-        else f"{recording.format} has y pointing {'down' if y_down else 'up'}"
-    )
-    for fact, option in (("body_length", "--body-length"), ("arena", "--arena")):
-        if getattr(options, fact) or getattr(recording, fact):
-            origins[fact] = option if getattr(options, fact) else "the file"
+    usual = f"{recording.format} has y pointing {'down' if y_down else 'up'}"
+    origins["y_axis"] = "--y-axis" if options.y_axis else usual
+    if options.body_length or own_length:
+        origins["body_length"] = "--body-length" if options.body_length else "the file"
+    if arena:
+        origins["arena"] = "--arena" if options.arena else "the file"
+    if recording.format == "TRex" and not recording.unit:
+        log.note("TRex's size of a pixel is not in {}, so its lengths have no sure unit.", where)
     trial = Trial(
         name,
         animals,
         positions if present.all() else positions[:, present],
         float(clocked.fps),
-        body_length=options.body_length
-        or (recording.body_length and recording.body_length * stretch),
+        body_length=options.body_length or own_length,
         arena=arena and moved(arena, lambda points: points * factors, stretch),
         start=float(clocked.start),
-        rows=rows,
+        rows=_row_counts(tracks, clocked.left_out),
         origins=origins,
         numbered=recording.slots or (not recording.geographic and _are_slots(animals)),
     )
     return trial, unit
+
+
+def _row_counts(tracks: list[Track], left_out: list[Counter[str]]) -> pd.DataFrame:
+    rows = pd.DataFrame(left_out, pd.Index([track.animal for track in tracks], name="animal"))
+    rows = rows.loc[:, rows.any()].fillna(0).astype(int).add_prefix("left_out_")
+    rows.insert(0, "rows_read", [len(t.ticks) + sum(t.left_out.values()) for t in tracks])
+    return rows
 
 
 def _lengths(recording: Recording, options: Overrides) -> tuple[float, str, str]:
@@ -121,10 +122,10 @@ def _lengths(recording: Recording, options: Overrides) -> tuple[float, str, str]
 
 def _looks_like_degrees(recording: Recording) -> bool:
     """Dated fixes within a small patch of the globe, far from the origin."""
-    if recording.ticks != "dated" or recording.unit:
+    if recording.ticks != "dated" or recording.unit or recording.geographic:
         return False
-    xy = np.vstack([track.xy for track in recording.tracks])
-    low, high = np.percentile(xy[np.isfinite(xy).all(axis=1)], [5, 95], axis=0)
+    xy = np.vstack([track.xy[track.seen] for track in recording.tracks])
+    low, high = np.percentile(xy, [5, 95], axis=0)
     return bool((np.abs(high) < [180, 90]).all() and 20 * max(high - low) < min(20, max(abs(high))))
 
 
