@@ -11,6 +11,7 @@ from wholeads.tracks.leadership import Leadership
 
 TIMELINES = {
     "front_share": ("Share of time in front", SEQUENTIAL),
+    "turn_rank": ("Rank by turning first", f"{SEQUENTIAL}_r"),
     "delay_after_first": ("Delay after the first to turn (s)", f"{SEQUENTIAL}_r"),
 }
 
@@ -34,7 +35,7 @@ def plot_correlation(
     ax.plot(curve["lag"], curve["follower_in_front"], color=FOLLOWER, linestyle="--", label=back)
     ax.plot(curve["lag"], curve["correlation"], color="black", label="All frames")
     ax.set(xlabel=f"Lag of {label(follower)} after {label(leader)} (s)", ylabel="Correlation")
-    ax.legend(loc="lower center", fontsize=7)
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=7, labelspacing=0.2)
     return ax
 
 
@@ -71,9 +72,9 @@ def plot_delay_matrix(leadership: Leadership, trial: str, *, ax: Axes | None = N
 
 @styled
 def plot_timeline(
-    leadership: Leadership, trial: str, *, value: str = "delay_after_first", ax: Axes | None = None
+    leadership: Leadership, trial: str, *, value: str = "turn_rank", ax: Axes | None = None
 ) -> Axes:
-    """Colour each animal's "delay_after_first" or "front_share" through a trial."""
+    """Colour each animal's "turn_rank", "delay_after_first" or "front_share" over time."""
     require_choice("value", value, TIMELINES)
     ax = axes_or_new(ax)
     rows = leadership.of_trial("timeline", trial)
@@ -113,8 +114,9 @@ def _in_order(leadership: Leadership, trial: str) -> pd.DataFrame:
 
 def _colour_in(ax: Axes, values: pd.DataFrame, edges: np.ndarray, name: str, colours: str) -> None:
     cells = values.to_numpy(float)
-    top = np.fmax.reduce(cells, axis=None, initial=0) or 1
+    # With nothing to colour, the scale still needs a range.
+    limits: dict = {"vmin": 0, "vmax": 1} if np.isnan(cells).all() else {}
     rows = np.arange(len(values) + 1) - 0.5
-    mesh = ax.pcolormesh(edges, rows, cells, cmap=colours, vmin=0, vmax=top, rasterized=True)
+    mesh = ax.pcolormesh(edges, rows, cells, cmap=colours, rasterized=True, **limits)
     ax.figure.colorbar(mesh, ax=ax, label=name)
     name_rows(ax, list(values.index))

@@ -139,10 +139,10 @@ def _turning(leadership: Leadership) -> list[Part]:
                 "directional_correlation",
                 f"Correlation of headings in the {count(len(pairs), 'pair')} with most evidence"
                 f"{f' (trials: {trials})' if len(leadership.groups) > 1 else ''}. A peak right of "
-                "the dotted line means that the first-named animal turns later. Coloured peaks on "
+                "the dotted line means that the lag is as the axis names it. Coloured peaks on "
                 "opposite sides mean that whichever is in front, or behind, turns first.",
                 _row(*(partial(plot_correlation, leadership, *pair) for pair in pairs)),
-                (max(2.5 * len(pairs), 4.0), 2.6),
+                (max(2.5 * len(pairs), 4.0), 2.9),
             )
         )
     parts.append(
@@ -204,7 +204,8 @@ def _group(leadership: Leadership) -> list[Part]:
             Picture("ranking", " ".join(captions), _row(*plots), (3.75 * len(plots), size[1]))
         )
     timeline = leadership.of_trial("timeline", trial)
-    values = [name for name in ("front_share", "delay_after_first") if timeline[name].notna().any()]
+    turning = "turn_rank" if group["animals"] > 2 else "delay_after_first"
+    values = [name for name in ("front_share", turning) if timeline[name].notna().any()]
     if values:
         parts.append(
             Picture(

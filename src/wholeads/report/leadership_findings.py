@@ -40,9 +40,9 @@ def _front_of_trial(leadership: Leadership) -> str:
     top, second = leaders.iloc[0], leaders.iloc[1]
     if top["role"] != "leader":
         tied = leaders.loc[leaders["front_share"] == top["front_share"], "animal"]
-        return f"Animals {listed(tied)} were in front equally often, so none is named the leader."
+        return f"No leader is named, because {listed(tied)} were in front equally often."
     text = (
-        f"Animal {top['animal']} was most often in front: ahead of its companions "
+        f"The animal most often in front was {top['animal']}, ahead of its companions "
         f"{top['front_share']:.0%} of the time (95% interval {top['front_share_low']:.0%} to "
         f"{top['front_share_high']:.0%})."
     )
@@ -78,7 +78,7 @@ def _turning(leadership: Leadership) -> str:
         f"adjusted p = {p_text(best['p_adjusted'])})."
     )
     if len(leadership.delays) == 1:
-        return f"Animal {link}"
+        return f"One animal turns first: {link}"
     text = (
         f"In {len(links):,} of {count(len(leadership.delays), 'pair')} one animal turns "
         f"significantly before the other, typically by {duration(links['delay'].median())}. "
@@ -88,7 +88,7 @@ def _turning(leadership: Leadership) -> str:
     if len(groups) == 1 and top is not None:
         worst = top["turn_rank_high"]
         text += (
-            f" Animal {top['animal']} ranks first of {groups['animals'].iloc[0]:,}"
+            f" The first to turn is {top['animal']}"
             f"{f' (its rank could be as low as {worst:.0f})' if worst > 1 else ''}: it leads "
             f"{count(top['leads'], 'animal')} and follows {top['follows'] or 'none'}."
         )
@@ -96,8 +96,8 @@ def _turning(leadership: Leadership) -> str:
     if triads:
         loops = triads - round((groups["triads"] * groups["transitivity"]).sum())
         text += (
-            f" Of {count(triads, 'fully linked trio')}, {loops:,} led each other in a loop; "
-            "chance would give a quarter."
+            f" Of {count(triads, 'fully linked trio')}, {loops or 'none'} led each other in a "
+            "loop, where chance would give a quarter."
         )
     return text
 

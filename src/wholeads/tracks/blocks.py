@@ -5,7 +5,7 @@ import numpy as np
 from wholeads.resampling.seeds import stream
 
 # Odd numbers of blocks have the same bounds when time is reversed.
-BLOCKS, MERGED = 21, 3
+BLOCKS, MERGED = 35, 5
 MOST_RELATED = 0.8
 DRAWS = 200
 
@@ -16,12 +16,12 @@ def block_bounds(start: int, stop: int) -> np.ndarray:
 
 
 def merge_blocks(values: np.ndarray) -> np.ndarray:
-    """Add up the blocks of (row, block, ...) in threes."""
+    """Add up the blocks of (row, block, ...) in runs of `MERGED`."""
     return values.reshape(len(values), BLOCKS // MERGED, MERGED, *values.shape[2:]).sum(axis=2)
 
 
 def sliding_windows(values: np.ndarray) -> np.ndarray:
-    """Add up every run of three blocks of (row, block, ...)."""
+    """Add up every run of `MERGED` blocks of (row, block, ...)."""
     windows = BLOCKS - MERGED + 1
     return sum((values[:, k : k + windows] for k in range(1, MERGED)), values[:, :windows])
 

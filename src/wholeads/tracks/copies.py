@@ -16,8 +16,8 @@ SHORTEST_MERGE = 3
 def find_copies(positions: np.ndarray, fps: float, body_length: float | None) -> dict[int, int]:
     """Map each track that repeats another to the track that is kept: the fuller, then the smoother.
 
-    Two tracks are one animal when they overlap bodily, or when nothing parts them but noise and a
-    fixed offset of less than a step.
+    Two tracks are one animal when they overlap bodily, or when nothing parts them but either
+    noise or a fixed offset of less than a step.
     """
     seen = ~np.isnan(positions[..., 0])
     pairs = {
@@ -82,8 +82,9 @@ def _one_animal(pair: np.ndarray, fps: float, body_length: float | None) -> bool
     fixed = offset.mean(axis=0)
     step = np.quantile(lengths(np.diff(pair, axis=0))[both], 0.75)
     spread = np.quantile(lengths(offset - fixed), 0.75)
-    noise = NOISE_ONLY * np.quantile(change[both], 0.75) + 1e-6 * step
-    return bool(lengths(fixed) < step and spread <= noise)
+    if spread <= 1e-6 * step:
+        return bool(lengths(fixed) < step)
+    return bool(lengths(fixed) <= spread <= NOISE_ONLY * np.quantile(change[both], 0.75))
 
 
 def _roughness(track: np.ndarray) -> float:

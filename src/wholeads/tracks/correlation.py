@@ -54,7 +54,7 @@ def directional_correlation(motion: Motion, *, max_lag: float | None = None) -> 
     return xr.DataArray(mean_curve(sums, counts), coords, list(coords), name="correlation")
 
 
-def heading_series(motion: Motion, animals: slice | np.ndarray) -> np.ndarray:
+def heading_series(motion: Motion, animals: slice) -> np.ndarray:
     """Return the heading's x and y, and 1 where it is known, as (animal, 3, frame) with no NaN."""
     heading = motion.heading[:, animals].transpose(1, 2, 0)
     series = np.empty((len(heading), 3, heading.shape[2]))
@@ -115,29 +115,36 @@ def split_sums(first: np.ndarray, second: np.ndarray, order: np.ndarray, lags: i
     frames, width = len(order), 2 * lags + 1
     out = np.zeros((2, 2, width))
     for side in range(2):
-        ahead = 1 - 2 * side
-        x, y = np.zeros(frames + 2 * lags), np.zeros(frames + 2 * lags)
-        known = np.zeros(frames + 2 * lags + 1, np.int32)
+        ahead, sums, counts = 1 - 2 * side, out[0, side], out[1, side]
+        u, v = np.zeros(frames + 3), np.zeros(frames + 3)
+        x, y = np.zeros(frames + width + 2), np.zeros(frames + width + 2)
+        known = np.zeros(frames + width, np.int64)
         for t in range(frames):
-            inside = order[t] == ahead
-            x[t + lags], y[t + lags] = inside * second[0, t], inside * second[1, t]
-            known[t + lags + 1] = inside * second[2, t]
-        for t in range(frames + 2 * lags):
-            known[t + 1] += known[t]
-        sums, counts, began = np.zeros(width), np.zeros(width), 0
+            if order[t] == ahead:
+                u[t], v[t] = first[0, t], first[1, t]
+                x[t + lags], y[t + lags] = second[0, t], second[1, t]
+                known[t + lags + 1] = second[2, t]
+        for t in range(1, frames + width):
+            known[t] += known[t - 1]
+        # Four frames at a time, so that the sums are read and written a quarter as often.
+        for t in range(0, frames, 4):
+            u0, u1, u2, u3 = u[t], u[t + 1], u[t + 2], u[t + 3]
+            v0, v1, v2, v3 = v[t], v[t + 1], v[t + 2], v[t + 3]
+            if u0 or u1 or u2 or u3 or v0 or v1 or v2 or v3:
+                a, b = x[t:], y[t:]
+                for k in range(width):
+                    sums[k] += (u0 * a[k] + u1 * a[k + 1] + u2 * a[k + 2] + u3 * a[k + 3]) + (
+                        v0 * b[k] + v1 * b[k + 1] + v2 * b[k + 2] + v3 * b[k + 3]
+                    )
+        # A whole spell is counted at once, from the running total of the second's frames.
+        began = 0
         for t in range(frames + 1):
-            if t < frames and order[t] == ahead and first[2, t]:
-                u, v, later_x, later_y = first[0, t], first[1, t], x[t:], y[t:]
-                for k in range(width):
-                    sums[k] += u * later_x[k] + v * later_y[k]
-                continue
-            if began < t:
-                until, before = known[t:], known[began:]
-                for k in range(width):
-                    counts[k] += until[k] - before[k]
-            began = t + 1
-        for k in range(width):
-            out[0, side, k], out[1, side, k] = sums[k], counts[k]
+            if t == frames or order[t] != ahead or not first[2, t]:
+                if began < t:
+                    until, before = known[t:], known[began:]
+                    for k in range(width):
+                        counts[k] += until[k] - before[k]
+                began = t + 1
     return out
 
 

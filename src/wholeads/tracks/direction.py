@@ -30,8 +30,8 @@ def across_time(
     """Test each band's asymmetry with a t test on blocks.
 
     `samples` counts each block's frames. Returns the asymmetry and its two-sided p-value, both as
-    (pair, band), and how much each pair's neighbouring blocks correlate. Bands that reach past
-    half a block must also pass on merged blocks.
+    (pair, band), and how much each pair's neighbouring blocks correlate. The error is at least
+    that of merged blocks, and bands that reach past half a block have only their freedom.
     """
     lags = curves.shape[1] // 2
     bands = lag_bands(lags)
@@ -42,15 +42,14 @@ def across_time(
         (residuals[..., lags + 1 :] - residuals[..., lags - 1 :: -1]) * known[:, None]
     ) @ bands.T
     related = neighbour_correlation(fine)
-    p, merged = (
-        2 * special.stdtr(freedom, -np.abs(asymmetry) / (error + 1e-9))
-        for error, freedom in (
-            standard_error(fine, samples, related),
-            standard_error(merge_blocks(fine), merge_blocks(samples), 0.0),
-        )
-    )
+    error, freedom = standard_error(fine, samples, related)
+    slow_error, slow_freedom = standard_error(merge_blocks(fine), merge_blocks(samples), 0.0)
     too_short = 2 * (bands * np.arange(1, lags + 1)).max(axis=1) > block_frames
-    return asymmetry, np.where(too_short, np.maximum(p, merged), p), related.mean(axis=1)
+    freedom = np.where(too_short, np.minimum(freedom, slow_freedom), freedom)
+    # A pair seen in under two merged blocks has only the single ones to go by.
+    slow_error = np.where(np.isinf(slow_error) & ~too_short, 0, slow_error)
+    score = np.abs(asymmetry) / (np.maximum(error, slow_error) + 1e-9)
+    return asymmetry, 2 * special.stdtr(freedom, -score), related.mean(axis=1)
 
 
 def across_frequencies(first: np.ndarray, second: np.ndarray, lags: int) -> np.ndarray:

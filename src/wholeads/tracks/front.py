@@ -1,7 +1,5 @@
 """Who is in front (Schaerf et al. 2021, S5.2 and equation 16)."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy import special
 
@@ -13,6 +11,7 @@ from wholeads.tracks.kinematics import PARALLEL, Motion
 # An animal that moves in company for less than this part of the most sociable one's time has no
 # share, or a few lucky frames would make it the leader.
 LEAST_COMPANY = 0.02
+# Few enough frames to stay in the processor's cache.
 FRAMES_AT_ONCE = 512
 
 
@@ -61,11 +60,16 @@ def share_intervals(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.maximum(shares - margin, 0), np.minimum(shares + margin, 1)
 
 
-def course(motion: Motion, animals: slice | np.ndarray) -> np.ndarray:
+def course(motion: Motion, animals: slice) -> np.ndarray:
     """Return x, y, the two parts of the velocity, and 1 while moving, as (animal, 5, frame)."""
-    moving = ~np.isnan(motion.heading[:, animals, :1])
-    parts = np.concatenate([motion.position[:, animals], motion.velocity[:, animals], moving], 2)
-    return np.ascontiguousarray(parts.transpose(1, 2, 0))
+    position, velocity = motion.position[:, animals], motion.velocity[:, animals]
+    courses = np.empty((position.shape[1], 5, len(position)))
+    by_frame = courses.transpose(2, 0, 1)
+    for start in range(0, len(position), FRAMES_AT_ONCE):
+        part = slice(start, start + FRAMES_AT_ONCE)
+        by_frame[part, :, :2], by_frame[part, :, 2:4] = position[part], velocity[part]
+        by_frame[part, :, 4] = ~np.isnan(motion.heading[part, animals, 0])
+    return courses
 
 
 @kernel
@@ -85,11 +89,23 @@ def front_order(first: np.ndarray, second: np.ndarray, radius: float) -> np.ndar
     return order
 
 
-def spells(order: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield the lengths in frames of the first animal's spells in front, then the second's."""
-    starts = np.flatnonzero(np.append(True, order[1:] != order[:-1])[: len(order)])
-    frames, ahead = np.diff(starts, append=len(order)), order[starts]
-    return (frames[ahead == side] for side in (1, -1))
+@kernel
+def count_spells(order: np.ndarray, by_length: np.ndarray) -> np.ndarray:
+    """Add a pair's unbroken spells in front to `by_length`.
+
+    Returns the frames in front, the spells and the longest spell, each for both animals.
+    """
+    totals, began = np.zeros((3, 2), np.int64), 0
+    for t in range(1, len(order) + 1):
+        if t == len(order) or order[t] != order[began]:
+            if order[began]:
+                side, frames = int(order[began] < 0), t - began
+                totals[0, side] += frames
+                totals[1, side] += 1
+                totals[2, side] = max(totals[2, side], frames)
+                by_length[frames] += 1
+            began = t
+    return totals
 
 
 @kernel

@@ -16,7 +16,7 @@ from wholeads.tracks.correlation import (
     searchable,
     split_sums,
 )
-from wholeads.tracks.front import course, front_order, spells
+from wholeads.tracks.front import count_spells, course, front_order
 from wholeads.tracks.kinematics import Motion
 
 # A tile holds at most this many pairs times lags, and this many animals a side times frames.
@@ -85,25 +85,21 @@ def _tile(
     columns, overall = _delays(first, second, (i, j), lags, bounds, weights)
 
     split = np.zeros((len(i), 2, 2, 2 * lags + 1))
-    ahead, spell_number, longest = np.zeros((3, len(i), 2), np.int64)
+    totals = np.zeros((len(i), 3, 2), np.int64)
     spell_counts = np.zeros(len(motion.heading) + 1, np.int64)
     for pair, order in enumerate(_orders(motion, rows, others, (i, j), radius)):
-        if not order.any():
-            continue
-        split[pair] = split_sums(first[i[pair]], second[j[pair]], order, lags)
-        for side, frames in enumerate(spells(order)):
-            ahead[pair, side], spell_number[pair, side] = frames.sum(), len(frames)
-            longest[pair, side] = frames.max(initial=0)
-            np.add.at(spell_counts, frames, 1)
+        if order.any():
+            split[pair] = split_sums(first[i[pair]], second[j[pair]], order, lags)
+            totals[pair] = count_spells(order, spell_counts)
     in_front = searchable(split[:, 0], split[:, 1])
     peaks = find_peaks(in_front)
     depth = peaks.height - np.fmin.reduce(in_front, axis=2)
     columns |= {
         "first": i + rows.start,
         "second": j + others.start,
-        "ahead": ahead,
-        "spells": spell_number,
-        "longest_spell": longest,
+        "ahead": totals[:, 0],
+        "spells": totals[:, 1],
+        "longest_spell": totals[:, 2],
         "split_lag": np.where(peaks.edge, np.nan, peaks.lag),
         "split_correlation": peaks.height,
         "split_flag": _flags(
