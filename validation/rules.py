@@ -11,9 +11,10 @@ from validation.study import Table, rate
 from wholeads.resampling.executor import LOCAL
 from wholeads.simulate.shoal import FISH, Fish, planted_rules, simulate_shoals
 from wholeads.tracks import Tracks, compare_categories, fit_rules, reduce_tracks
+from wholeads.tracks.comparison import TEST
 
 ALPHA, RESAMPLES = 0.05, 199
-NULL_STUDIES, POWER_STUDIES, RECOVERY_STUDIES = 200, 40, 10
+NULL_STUDIES, POWER_STUDIES, RECOVERY_STUDIES = 300, 30, 10
 PAIRS = (8, 16, 32)
 ZONAL = replace(FISH, zonal=True)
 World = Callable[[int], Tracks]
@@ -80,7 +81,7 @@ def false_positives() -> Table:
     rows = []
     for name, (world, compare) in NULL_WORLDS.items():
         tests = studies(world, NULL_STUDIES, compare=compare, bin_step=8)
-        paper = studies(world, NULL_STUDIES // 4, compare=compare, bin_step=8, method="published")
+        paper = studies(world, NULL_STUDIES // 10, compare=compare, bin_step=8, method="published")
         fitted = tests.loc[tests["axes"] == "fitted", "p"]
         rows.append(
             {
@@ -93,7 +94,7 @@ def false_positives() -> Table:
             }
         )
     method = (
-        f"Share of {NULL_STUDIES} studies ({NULL_STUDIES // 4} for the published method) with any "
+        f"Share of {NULL_STUDIES} studies ({NULL_STUDIES // 10} for the published method) with any "
         "adjusted p at or below 0.05, when the categories follow the same rules. A study is 12 "
         f"pairs for 1,600 frames unless stated, with {RESAMPLES} relabellings and bins 8 mm apart. "
         '"Each fitted test" is the share of unadjusted p-values. The target is at most 7%.'
@@ -130,34 +131,50 @@ DIFFERENCES = {
 }
 
 
+def significant(world: World, seed: int) -> pd.DataFrame:
+    """Test one study by default, and again with no bin left out, as the paper does."""
+    study = reduce_tracks(world(seed), compare="kind")
+    paper = replace(study, maps=[replace(sums, min_count=1) for sums in study.maps], rules=[])
+    return pd.DataFrame(
+        {
+            name: compare_categories(each, resamples=RESAMPLES, seed=seed).tests.set_index(TEST)[
+                "p"
+            ]
+            for name, each in (("default", study), ("paper", paper))
+        }
+    ).le(ALPHA)
+
+
 def power() -> Table:
     rows = []
     for name, (fish, change, measures, term) in DIFFERENCES.items():
         kinds = {"a": replace(fish, **change), "b": fish}
-        fitted, maps = [], []
+        powers = []
         for pairs in PAIRS:
             world = partial(alike, trials=pairs, frames=2400, kinds=kinds)
-            tests = studies(world, POWER_STUDIES, compare="kind")
-            found = (tests["p"] <= ALPHA).groupby([tests.measure, tests["axes"], tests.statistic])
-            found = found.mean()
-            fitted.append(found[measures[0], "fitted", f"{term}_strength"])
-            maps.append(found.drop("fitted", level="axes")[measures].max())
-        rows.append(
-            {
-                "Difference": f"{name}, {100 * (max(change.values()) - 1):.0f}%",
-                "Fitted": " / ".join(f"{each:.0%}" for each in fitted),
-                "Best map test": " / ".join(f"{each:.0%}" for each in maps),
-                "Pairs for 80%, fitted": _pairs_needed(fitted),
-                "Pairs for 80%, maps": _pairs_needed(maps),
-            }
-        )
+            found = pd.concat(LOCAL.map(partial(significant, world), range(POWER_STUDIES)))
+            found = found.groupby(level=TEST).mean()
+            maps = found.drop("fitted", level="axes").loc[measures]
+            powers.append(
+                {
+                    "Fitted": found.loc[(measures[0], "fitted", f"{term}_strength"), "default"],
+                    "Paper's best on the xy map": maps["paper"].xs("xy", level="axes").max(),
+                    "Best on any map or curve": maps.max(axis=None),
+                }
+            )
+        row = {"Difference": f"{name}, {100 * (max(change.values()) - 1):.0f}%"}
+        for column, values in pd.DataFrame(powers).items():
+            shares = " / ".join(f"{each:.0%}" for each in values)
+            row[column] = f"{shares} ({_pairs_needed(list(values))})"
+        rows.append(row)
     method = (
         f"Power at the unadjusted 5% level with {' / '.join(map(str, PAIRS))} pairs of 2,400 "
-        f"frames, {POWER_STUDIES} studies a cell. The fitted test is the strength of the matching "
-        "function. The best map test is chosen afterwards, in each cell, among the three "
-        "statistics on the matching measure against x, y and xy (for alignment also mean heading "
-        "and its focus), which favours the maps. Zonal fish heed only their nearest visible "
-        "neighbour, by rules that are not of the fitted form. The target is half the pairs."
+        f"frames, {POWER_STUDIES} studies a cell, and in brackets the pairs needed for 80%. The "
+        "fitted test is the strength of the matching function. Its rivals are chosen afterwards, "
+        "in each cell, which favours them: the best of the three statistics on the matching map "
+        "(for alignment also mean heading and its focus), and the best when the curves against x "
+        "and y and the default's dropping of thin bins are allowed too. Zonal fish heed only their "
+        "nearest visible neighbour, by rules not of the fitted form. The target is half the pairs."
     )
     return Table("Tracks: power of fitted rules and of maps", method, rows)
 

@@ -32,7 +32,7 @@ def plot_null(
     quantity = axis_label(measure, analysis.study.settings.unit)
     ax.axvline(test["observed"], color=LEADER)
     ax.set(xlabel=f"{statistic.replace('_', ' ')} difference in\n{quantity}", ylabel="relabellings")
-    ax.set_title(f"p = {test['p']:.2g}, adjusted {test['p_adjusted']:.2g}")
+    ax.set_title(f"p = {test['p']:.2g}, adj. {test['p_adjusted']:.2g}")
     ax.locator_params(nbins=3)
     return ax
 
@@ -68,6 +68,7 @@ def plot_comparison(
             ax = figure.add_subplot(cells[-1])
             plot_difference(maps, measure, axes=axes, alpha=alpha, ax=ax).set(ylabel="", yticks=[])
     if nulls:
-        for cell, statistic in zip(rows[1].subgridspec(1, 3), STATISTICS, strict=True):
-            plot_null(analysis, measure, axes, statistic, ax=figure.add_subplot(cell))
+        cells = rows[1].subgridspec(1, len(STATISTICS))
+        for number, statistic in enumerate(STATISTICS):
+            plot_null(analysis, measure, axes, statistic, ax=figure.add_subplot(cells[number]))
     return figure

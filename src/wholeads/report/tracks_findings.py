@@ -8,6 +8,7 @@ from wholeads.report.words import count, listed, p_text
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.atlas import map_name
 from wholeads.tracks.differences import absolute_differences
+from wholeads.tracks.rules import fit_rules
 
 MEANINGS = {
     "presence": "where their neighbours are",
@@ -25,6 +26,8 @@ HABITS = {
 }
 # Fitted terms under this share of the largest of their kind may come from noise or timing alone.
 NEGLIGIBLE = 0.15
+# A band this much wider than the pointwise one holds for about the whole curve.
+WHOLE_CURVE = 1.5
 # A difference of this many standard errors survives adjustment about four times in five.
 DETECTABLE = 3.6
 # Comparing under this share of the frames means that the gap was near its longest.
@@ -150,7 +153,7 @@ def _nothing_found(analysis: TrackAnalysis) -> str:
         if rule in HABITS and rule[1] != "wall" and spread < strengths.get(rule, 0):
             limits.append(f"{spread / strengths[rule]:.0%} in {RULES[rule][0]}")
         elif (test.measure, test.axes, test.statistic) == ("speed", "x", "mean"):
-            limits.append(f"{spread:.2g} {analysis.study.settings.unit}/s in speed")
+            limits.append(f"{_rounded(spread)} {analysis.study.settings.unit}/s in speed")
     return (
         f"{text} With {trials}, differences of roughly {listed(limits)} would probably have been "
         "found, and smaller ones could have been missed. More trials would narrow this."
@@ -158,33 +161,26 @@ def _nothing_found(analysis: TrackAnalysis) -> str:
 
 
 def _habits(analysis: TrackAnalysis) -> str:
-    """Name the terms whose band is clear of zero, in every category, over a stretch of distance."""
-    rules = analysis.rules.dropna(subset="low")
-    social = rules[rules["term"] == "attraction"]
+    """Name the terms that are clear of zero over a stretch of distance, for all animals."""
+    rules = fit_rules(analysis.study, together=True).dropna(subset="low")
+    rules = rules[rules["at"] <= 2 * analysis.study.settings.radius]
+    social, unit = rules[rules["term"] == "attraction"], analysis.study.settings.unit
     floor = NEGLIGIBLE * social["value"].abs().groupby(social["measure"]).max()
-    habits, unclear = [], []
+    habits, aligned = [], False
     for (measure, term), rows in rules.groupby(["measure", "term"], sort=False):
-        if (measure, term) not in HABITS:
-            continue
-        least, at = floor.get(measure, 0), rows["at"]
-        signs = (
-            rows["low"].clip(upper=rows["value"] - least),
-            -rows["high"].clip(rows["value"] + least),
-        )
-        clear = [(margin > 0).groupby(at).all() for margin in signs]
-        for habit, where in zip(HABITS[measure, term], clear, strict=True):
-            run = (~where).cumsum()[where]
-            longest = run.index[run == run.mode().max()]
-            if len(longest) >= 3:
-                unit = analysis.study.settings.unit
-                habits.append(
-                    f"{habit} at {_rounded(longest[0])} to {_rounded(longest[-1])} {unit}"
-                )
-        if term == "alignment" and not any(where.sum() >= 3 for where in clear):
-            unclear.append(" They show no clear alignment.")
-    return (
-        f"By the fitted rules, the animals {listed(habits, 8)}.{''.join(unclear)}" if habits else ""
-    )
+        margin = (WHOLE_CURVE * (rows["high"] - rows["value"])).clip(floor.get(measure, 0))
+        for habit, sign in zip(HABITS.get((measure, term), ()), (1, -1), strict=False):
+            clear = sign * rows["value"] > margin
+            run = (~clear).cumsum()[clear]
+            at = rows.loc[run.index[run == run.mode().max()], "at"]
+            if len(at) > 2:
+                habits.append(f"{habit} at {_rounded(at.min())} to {_rounded(at.max())} {unit}")
+                aligned |= term == "alignment"
+    if not habits:
+        return ""
+    unaligned = "" if aligned else " They show no clear alignment."
+    walls = "" if analysis.study.model.walls else " In a tank, give --arena to allow for its walls."
+    return f"By the fitted rules, the animals {listed(habits, 8)}.{unaligned}{walls}"
 
 
 def _rounded(value: float) -> str:

@@ -2,7 +2,7 @@
 
 from wholeads.report.leadership import leadership_methods
 from wholeads.report.track_check import track_check_methods
-from wholeads.report.words import BENJAMINI_HOCHBERG, SCHAERF, count, listed
+from wholeads.report.words import BENJAMINI_HOCHBERG, SCHAERF, count, duration, listed
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.version import __version__
 
@@ -50,11 +50,12 @@ def tracks_methods(analysis: TrackAnalysis) -> str:
 def _comparison(analysis: TrackAnalysis) -> list[str]:
     study, comparison = analysis.study, analysis.comparison
     sentences = []
-    if study.plan.holds_out:
+    if study.plan.gap is not None:
         sentences.append(
             "For the maps and rules, each trial's leader was named on its first part and compared "
-            "with all the other animals on an equally long last part, after a gap of 10% to 60% of "
-            "the trial that grew with the persistence of their order."
+            "with all the other animals on an equally long last part, after a gap of "
+            f"{duration(study.plan.gap)} (kept within 10% to 60% of the trial), chosen from the "
+            "persistence of their order."
         )
     if study.plan.lengths:
         sentences.append(

@@ -12,7 +12,8 @@ from wholeads.tracks.data import Circle, Tracks, Trial
 
 FPS, BODY_LENGTH = 40.0, 25.0
 SETTLING_FRAMES = 200
-MAX_POSITIONS = 200_000_000
+# Neighbours' pulls add up, and in larger groups they would overshoot within a frame.
+MAX_ANIMALS, MAX_POSITIONS = 30, 200_000_000
 
 
 @dataclass(frozen=True)
@@ -73,10 +74,11 @@ def simulate_shoals(
     """
     require_positive("--trials", trials)
     lengths = np.broadcast_to(frames, trials)
-    if animals < 2 or lengths.min() < 1 or animals * lengths.sum(dtype=float) > MAX_POSITIONS:
+    positions = animals * lengths.sum(dtype=float)
+    if not 2 <= animals <= MAX_ANIMALS or lengths.min() < 1 or positions > MAX_POSITIONS:
         raise InputError(
             f"Cannot simulate {trials:,} trials of {animals:,} animals for {lengths.min():,} "
-            f"frames. Give two animals or more, and from 1 to {MAX_POSITIONS:,} positions in all."
+            f"frames. Give 2 to {MAX_ANIMALS} animals, and 1 to {MAX_POSITIONS:,} positions in all."
         )
     turns = np.arange(trials)[:, None] + (0 if between else 1) * np.arange(animals)
     kind = np.array(list(kinds))[turns % len(kinds)]

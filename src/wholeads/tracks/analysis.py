@@ -112,6 +112,7 @@ def analyse_tracks(
         "compare": compare,
         "categories": list(study.categories),
         "held_out": study.plan.holds_out,
+        "holdout_gap": study.plan.gap,
         "maps": [f"{custom.measure}:{custom.axes}" for custom in study.plan.custom],
         "max_lag": float(leadership.groups["max_lag"].max()),
         "relabelled": list(study.design.scheme),

@@ -71,7 +71,7 @@ class Cells:
         """Return the cell of each sample, or -1 where it is missing or outside."""
         cell = np.zeros(len(variables[0]), np.int64)
         for axis, values in zip(self.bins, variables, strict=True):
-            _locate(np.require(values, float, "CW"), axis.edges, cell)
+            _locate(np.require(values, float, ("C", "W")), axis.edges, cell)
         return cell
 
     def add(self, cell: np.ndarray, table: np.ndarray, row: np.ndarray) -> None:

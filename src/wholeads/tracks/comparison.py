@@ -57,20 +57,29 @@ class _Statistics:
     sizes: dict[Surface, float]
     precision: dict[Surface, np.ndarray]
 
-    def differences(self, labels: np.ndarray) -> Iterator[tuple[Surface, np.ndarray]]:
+    def differences(self, labels: np.ndarray) -> Iterator[tuple[Surface, np.ndarray, np.ndarray]]:
+        """Yield each map's differences, and the same weighed by the samples behind them.
+
+        A bin that one category seldom fills is noisier than under relabelling, and would stand out.
+        """
         for sums in self.maps:
             for totals in _totals(sums, labels, self.categories):
+                weight = 1 / np.sqrt((1 / np.maximum(totals[:, :, 0], 1)).sum(axis=1))
                 for measure, maps in sums.estimates(totals):
                     gaps = absolute_differences(maps, angles=measure == "mean_heading")
-                    yield (measure, sums.axes), gaps
+                    yield (
+                        (measure, sums.axes),
+                        gaps,
+                        gaps * (1 if measure == "presence" else weight),
+                    )
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
         tested: dict[Surface, list] = {surface: [] for surface in self.sizes}
         peaks: dict[Surface, list] = {surface: [] for surface in self.sizes}
-        for surface, gaps in self.differences(labels):
+        for surface, gaps, weighed in self.differences(labels):
             tested[surface].append(summarise(gaps, self.sizes[surface]))
-            gaps *= self.precision[surface]
-            peaks[surface].append(np.fmax.reduce(gaps, axis=1, initial=0))
+            weighed *= self.precision[surface]
+            peaks[surface].append(np.fmax.reduce(weighed, axis=1, initial=0))
         fitted = [
             [
                 sums.statistics(rows, self.categories)
@@ -136,7 +145,9 @@ def compare_categories(
 
     observed = statistics(labels)[0, : len(weights)]
     family = westfall_young(observed, nulls(), weights=weights, exact=exact)
-    unusual = {s: gaps[0] * statistics.precision[s] for s, gaps in statistics.differences(labels)}
+    unusual = {
+        s: gaps[0] * statistics.precision[s] for s, _, gaps in statistics.differences(labels)
+    }
     bins = adjust_points(list(unusual.values()), np.vstack(peaks), exact=exact and draws <= KEPT)
     tests = table_of_tests(names + fitted, observed, family)
     return Comparison(tests, family.null, dict(zip(unusual, bins, strict=True)), draws, exact)
@@ -153,8 +164,8 @@ def why_untested(study: Study) -> str:
     if trials == 1 and design.smallest_p > 1 / LEAST_IN_ONE_TRIAL:
         return (
             f"a single trial of {len(design.labels[design.labels >= 0])} animals can be relabelled "
-            f"in only {design.arrangements} ways, so no p-value could be below "
-            f"{design.smallest_p:.2g}. Six pairs, or fewer larger groups, would allow a test"
+            f"in only {design.arrangements} ways, too few for a small p-value. "
+            "That takes at least six pairs, or two or three larger groups"
         )
     if design.smallest_p < 1:
         return ""
@@ -203,11 +214,13 @@ def _calibrated(study: Study, seed: int, exact: bool) -> _Statistics:
     some = range(min(PILOT, design.arrangements))
     pilot = design.enumerate(some) if exact else design.draw(seed, range(PILOT), "pilot")
     squares: dict[Surface, np.ndarray] = {}
-    for surface, gaps in statistics.differences(pilot):
+    for surface, _, gaps in statistics.differences(pilot):
         sums = np.array([(gaps == gaps).sum(axis=0), (np.fmax(gaps, 0) ** 2).sum(axis=0)])
         squares[surface] = squares.get(surface, 0) + sums
     precision = {}
     for surface, (known, total) in squares.items():
-        varies = (known >= len(pilot) / 10) & (total > known * (ROUNDING * sizes[surface]) ** 2)
+        varies = (known >= len(pilot) / 10) & (
+            total > known * (1e3 * ROUNDING * sizes[surface]) ** 2
+        )
         precision[surface] = np.sqrt(known / np.where(varies, total, np.inf))
     return replace(statistics, precision=precision)

@@ -102,7 +102,7 @@ def _samples(plan: Plan, trial: Trial) -> list[np.ndarray]:
 def _estimates(
     estimator: Estimator,
     samples: list[np.ndarray],
-    mesh: list[np.ndarray],
+    mesh: tuple[np.ndarray, ...],
     categories: int,
     labels: np.ndarray,
 ) -> np.ndarray:

@@ -64,7 +64,7 @@ class RuleSums:
         """Return the coefficients of summed equations, or NaN where they hold no data."""
         floor = 1e-6 * np.diag(np.diag(self.fit.penalty)) / self.steps.sum()
         solved = np.linalg.solve(equations[..., :-1] + floor, equations[..., -1:])[..., 0]
-        return np.where(equations.any(axis=(-2, -1))[..., None], solved, np.nan)
+        return np.where(equations[..., :1, 0] != 0, solved, np.nan)
 
     def strengths(self, coefficients: np.ndarray, term: str) -> np.ndarray:
         """Return how much of the function that all animals share is in each of these fits."""
@@ -104,14 +104,14 @@ def rule_sums(response: str, sums: np.ndarray, model: Model) -> RuleSums | None:
         for term, at in terms.items()
         if term != "wall_approach" and support[at].sum() > 1e-6 * steps.sum()
     }
-    fit = _most_precise_fit(total, terms, seen)
+    fit = _most_precise_fit(total, terms, seen, model.averaged)
     equations = fit.left @ sums[:, :, fit.lag, :-1] @ fit.right
     equations[..., :-1] += fit.penalty * (steps / steps.sum())[..., None, None]
     return RuleSums(response, seen, equations, steps.sum(axis=1), support, fit) if seen else None
 
 
 def _most_precise_fit(
-    total: np.ndarray, terms: dict[str, slice], seen: dict[str, slice]
+    total: np.ndarray, terms: dict[str, slice], seen: dict[str, slice], noisy: bool
 ) -> _Pooled:
     """Choose the lag. A longer one is safer from tracking noise, and less precise.
 
@@ -119,7 +119,7 @@ def _most_precise_fit(
     the next, so at lag 0 it shows as a positive inertia, and at the middle lag it hides some.
     """
     direct, middle, safest = (_fit(total, lag, terms) for lag in range(len(LAGS)))
-    noisy = direct.inertia > NOISY * direct.inertia_error
+    noisy |= direct.inertia > NOISY * direct.inertia_error
     if middle.inertia < -SLUGGISH * middle.inertia_error:
         noisy |= direct.inertia > middle.inertia + DISAGREE * middle.inertia_error
         if safest.inertia > min(middle.inertia, -safest.inertia_error):

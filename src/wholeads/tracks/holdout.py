@@ -1,47 +1,63 @@
 """Which frames are compared, so that the choice of frames cannot make up a difference."""
 
 from collections.abc import Mapping
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 
-from wholeads.tracks.front import front_counts, shares_of
-from wholeads.tracks.kinematics import Motion
+from wholeads.resampling.batches import batches
+from wholeads.tracks.data import Trial
+from wholeads.tracks.front import front_counts, front_shares
+from wholeads.tracks.kinematics import Motion, kinematics
+from wholeads.tracks.settings import in_company
 
-BLOCKS = 40
-# The gap, in blocks, is this many times as long as the order of the animals is remembered.
-MEMORIES, SHORTEST_GAP, LONGEST_GAP = 2, 4, 24
+BLOCKS, FRAMES_IN_BLOCK = 40, 50
+# The gap is this many times as long as the order of the animals is remembered, within these shares
+# of the trial.
+MEMORIES, SHORTEST_GAP, LONGEST_GAP = 3, 0.1, 0.6
 # Categories whose trials differ more than this in mean length are cut to match.
 UNEQUAL = 1.1
 
 
-def hold_out(motion: Motion, radius: float) -> tuple[np.ndarray, slice]:
+def order_memory(trial: Trial, radius: float) -> float:
+    """Return the seconds over which being in front stays correlated, or NaN if nobody is."""
+    frames = np.flatnonzero(in_company(trial)[:-1])
+    each = min(FRAMES_IN_BLOCK, len(frames) // BLOCKS)
+    if not each:
+        return np.nan
+    chosen = frames[np.linspace(0, len(frames) - 1, each * BLOCKS).astype(int)]
+    steps = replace(trial, positions=trial.positions[(chosen[:, None] + [0, 1]).ravel()])
+    motion = kinematics(steps, smooth=False)
+    blocks = (slice(part.start, part.stop, 2) for part in batches(2 * len(chosen), 2 * each))
+    counts = np.array([front_counts(motion.frames(block), radius) for block in blocks])
+    lead, met = counts[:, 0] - counts[:, 1], counts[:, 0] + counts[:, 1]
+    if not met.any():
+        return np.nan
+    excess = lead - met * lead.sum(axis=0) / np.maximum(met.sum(axis=0), 1)
+    forgotten = (lag for lag in range(1, BLOCKS) if np.vdot(excess[lag:], excess[:-lag]) < 0)
+    return (next(forgotten, BLOCKS // 2) - 1) / BLOCKS * len(frames) / trial.fps
+
+
+def gap_between_parts(memories: list[float]) -> float:
+    """Return one gap in seconds for the whole study.
+
+    A gap chosen from each trial's own frames would be shortest just where its parts agree.
+    """
+    known = [memory for memory in memories if not np.isnan(memory)]
+    return float(f"{MEMORIES * np.mean(known):.3g}") if known else 0.0
+
+
+def hold_out(motion: Motion, radius: float, gap: float) -> tuple[np.ndarray, slice]:
     """Return the front shares in the first part of a trial, and the frames of its last part.
 
-    The parts hold equally many frames with two animals moving. Between them lies a gap of a tenth
-    of the trial, or more where the order of the animals changes slowly.
+    The parts hold equally many frames with two animals moving, and lie `gap` seconds apart.
     """
     shared = np.flatnonzero((~np.isnan(motion.heading[..., 0])).sum(axis=1) > 1)
-    if not len(shared):
+    between = np.clip(gap * motion.fps, SHORTEST_GAP * len(shared), LONGEST_GAP * len(shared))
+    part = int(len(shared) - between) // 2
+    if not part:
         return np.full(len(motion.animals), np.nan), slice(0)
-    bounds = np.append(shared, shared[-1] + 1)[np.arange(BLOCKS + 1) * len(shared) // BLOCKS]
-    counts = np.array(
-        [front_counts(motion.frames(slice(*cut)), radius) for cut in pairwise(bounds)]
-    )
-    gap = np.clip(MEMORIES * _memory(counts), SHORTEST_GAP, LONGEST_GAP)
-    part = (BLOCKS - gap) // 2
-    return shares_of(counts[:part].sum(axis=0)), slice(bounds[-1 - part], None)
-
-
-def _memory(counts: np.ndarray) -> int:
-    """Return the first lag, in blocks, at which being in front is no longer correlated."""
-    lead, met = counts[:, 0] - counts[:, 1], counts[:, 0] + counts[:, 1]
-    excess = lead - met * lead.sum(axis=0) / np.maximum(met.sum(axis=0), 1)
-    if not excess.any():
-        return BLOCKS
-    return next(
-        (lag for lag in range(1, BLOCKS) if np.vdot(excess[lag:], excess[:-lag]) <= 0), BLOCKS
-    )
+    return front_shares(motion.frames(slice(shared[part])), radius), slice(shared[-part], None)
 
 
 def matched_lengths(frames: Mapping[str, int], category: Mapping[str, str]) -> dict[str, int]:

@@ -26,17 +26,23 @@ ROLES = ("leader", "follower")
 class Plan:
     """What to take from each trial.
 
-    With `name_leaders` the tracks give the categories, and with `holds_out` from other frames than
-    are compared. `lengths` limits some trials' frames. `leadership` holds its options, if wanted.
+    With `name_leaders` the tracks give the categories, and with a `gap` they do so that many
+    seconds before the frames compared. `lengths` limits some trials' frames. `leadership` holds
+    its options, if it is wanted.
     """
 
     settings: TrackSettings
     model: Model
     custom: tuple[CustomMap, ...]
     name_leaders: bool
-    holds_out: bool
+    gap: float | None
     lengths: Mapping[str, int]
     leadership: Mapping[str, float | None] | None = None
+
+    @property
+    def holds_out(self) -> bool:
+        """Whether leaders are named on other frames than are compared."""
+        return self.gap is not None
 
     @property
     def fits(self) -> bool:
@@ -80,7 +86,7 @@ def reduce_trial(plan: Plan, trial: Trial) -> Reduced:
     sums = list(LOCAL.map(partial(_map_sums, plan, motion), focals))
     del motion
     if plan.fits:
-        stepped = steps(replace(trial, positions=trial.positions[compared]), moving)
+        stepped = steps(replace(trial, positions=trial.positions[compared]), moving, plan.model)
         fitted = LOCAL.map(partial(products, *stepped, trial.arena, plan.model), focals)
         sums = [maps + rules for maps, rules in zip(sums, fitted, strict=True)]
     frames = moving.sum(axis=0).tolist()
@@ -92,8 +98,8 @@ def reduce_trial(plan: Plan, trial: Trial) -> Reduced:
 def roles_and_frames(plan: Plan, trial: Trial, motion: Motion) -> tuple[list[str | None], slice]:
     """Return each animal's role, where the tracks are to give one, and the frames to compare."""
     shares, compared = np.full(len(trial.animals), np.nan), slice(None)
-    if plan.holds_out:
-        shares, compared = hold_out(motion, plan.settings.radius)
+    if plan.gap is not None:
+        shares, compared = hold_out(motion, plan.settings.radius, plan.gap)
     elif plan.name_leaders:
         shares = front_shares(motion, plan.settings.radius)
     elif trial.name in plan.lengths:

@@ -5,6 +5,7 @@ here. Tracking noise does the same, so products are also taken with the state so
 which shares no position with the turn (instrumental variables).
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from wholeads.kernels import kernel
 from wholeads.tracks.data import Arena, Trial
 from wholeads.tracks.kinematics import Motion, kinematics
 from wholeads.tracks.neighbours import neighbour_samples
+from wholeads.tracks.settings import in_company
 from wholeads.tracks.walls import nearest_wall
 
 RESPONSES = ("turn_rate", "speed_change")
@@ -27,18 +29,23 @@ RECENT_STEPS = 6
 # Frames are averaged in runs of these lengths, until the noise in a heading is within this many
 # radians for each frame of the run. Long runs blur the rules, so more noise is borne to avoid them.
 STRIDES, HEADING_NOISE = (1, 2, 3, 4, 6, 8), 0.05
-POSITIONS_TO_JUDGE_NOISE = 20_000
+POSITIONS_TO_JUDGE_NOISE = 8_000
 
 
 @dataclass(frozen=True)
 class Model:
-    """The study's scales, whether any trial has an arena, and how many stretches a trial has."""
+    """The study's scales, whether any trial has an arena, and how a trial is cut up.
+
+    Sums are kept apart for its `stretches`. A `step` is in seconds, and may be `averaged` frames.
+    """
 
     radius: float
     speed: float
     walls: bool
     nearest: int | None = None
     stretches: int = 1
+    step: float = 0.0
+    averaged: bool = False
 
     def terms(self, response: str) -> dict[str, slice]:
         """Return the columns of each function.
@@ -65,42 +72,55 @@ class Model:
         return out
 
 
-def steps(trial: Trial, moving: np.ndarray) -> tuple[Motion, np.ndarray]:
+def step_duration(trials: Iterable[Trial]) -> tuple[float, bool]:
+    """Return the seconds in one step of the fit, and whether a step averages frames.
+
+    All trials get the same step, or the better tracked would seem to have sharper rules.
+    """
+    strides, fps = np.array([(_stride(trial), trial.fps) for trial in trials]).T
+    duration = float(np.quantile(strides / fps, 0.8, method="higher"))
+    return duration, bool(round(duration * fps.max()) > 1)
+
+
+def steps(trial: Trial, moving: np.ndarray, model: Model) -> tuple[Motion, np.ndarray]:
     """Return the unsmoothed motion, with positions where each turn happens, and who is moving."""
-    span = max(POSITIONS_TO_JUDGE_NOISE // len(trial.animals), 400)
-    busiest = max(
-        range(0, len(moving), span), key=lambda at: moving[at : at + span].sum(), default=0
-    )
-    part = slice(busiest, busiest + span)
-    sample = replace(trial, positions=trial.positions[part])
-    stride = next(
-        (
-            k
-            for k in STRIDES
-            if _noise_within(k * HEADING_NOISE, *_averaged(sample, moving[part], k))
-        ),
-        STRIDES[-1],
-    )
-    motion, moving = _averaged(trial, moving, stride)
+    stride = max(round(model.step * trial.fps), 1)
+    motion, moving = _averaged(trial, stride), _runs(moving, stride).min(axis=1)
     return replace(motion.frames(slice(-1)), position=motion.position[1:]), moving[:-1]
 
 
-def _averaged(trial: Trial, moving: np.ndarray, stride: int) -> tuple[Motion, np.ndarray]:
+def _runs(values: np.ndarray, stride: int) -> np.ndarray:
+    runs = len(values) // stride
+    return values[: runs * stride].reshape(runs, stride, *values.shape[1:])
+
+
+def _averaged(trial: Trial, stride: int) -> Motion:
     if stride > 1:
-        runs, animals = len(moving) // stride, len(trial.animals)
-        positions = trial.positions[: runs * stride].reshape(runs, stride, animals, 2).mean(axis=1)
+        positions = _runs(trial.positions, stride).mean(axis=1)
         trial = replace(trial, positions=positions, fps=trial.fps / stride)
-        moving = moving[: runs * stride].reshape(runs, stride, animals).all(axis=1)
-    return kinematics(trial, smooth=False), moving
+    return kinematics(trial, smooth=False)
 
 
-def _noise_within(limit: float, motion: Motion, moving: np.ndarray) -> bool:
+def _stride(trial: Trial) -> int:
+    frames, span = np.flatnonzero(in_company(trial)), POSITIONS_TO_JUDGE_NOISE // len(trial.animals)
+    span = max(span, 400)
+    sample = replace(
+        trial, positions=trial.positions[frames[max(len(frames) - span, 0) // 2 :][:span]]
+    )
+    quiet = (k for k in STRIDES if _heading_noise(_averaged(sample, k)) <= k * HEADING_NOISE)
+    return next(quiet, STRIDES[-1])
+
+
+def _heading_noise(motion: Motion) -> float:
     """An error in one heading makes one turn and undoes it in the next."""
     turn = np.sin(motion.turn_rate / motion.fps)
     undone = -turn[1:] * turn[:-1]
-    known = moving[1:] & ~np.isnan(undone)
-    weight = motion.speed[1:][known]
-    return bool(undone[known] @ weight <= 2 * limit**2 * weight.sum())
+    known = ~np.isnan(undone)
+    if not known.any():
+        return 0.0
+    speed = motion.speed[1:][known]
+    weight = np.minimum(speed, np.quantile(speed, 0.98)) ** 2
+    return float(np.sqrt(max(np.average(undone[known], weights=weight), 0) / 2))
 
 
 def products(

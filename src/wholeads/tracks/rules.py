@@ -16,35 +16,38 @@ LEAST_PARTS = 3
 COLUMNS = ["category", "measure", "term", "at", "value", "low", "high", "strength"]
 
 
-def fit_rules(study: Study) -> pd.DataFrame:
+def fit_rules(study: Study, *, together: bool = False) -> pd.DataFrame:
     """Return each category's functions, with pointwise 95% bands (S2, S4).
 
     `at` is a distance or, for the term `own_speed`, a speed. A positive `value` means turning or
     speeding towards a neighbour (`attraction`), turning to its heading (`alignment`), or turning
     or speeding away from the `wall`. `strength` is one number for the whole function, as tested.
+    With `together`, all the animals make one category.
     """
+    labels = study.design.labels
+    groups = {name: labels == number for number, name in enumerate(study.categories)}
     tables = [
-        _functions(study, sums, number)
+        _functions(study, sums, name, members)
         for sums in study.rules
-        for number in range(len(study.categories))
-        if sums.steps[study.design.labels == number].any()
+        for name, members in ({"all": np.ones(len(labels), bool)} if together else groups).items()
+        if sums.steps[members].any()
     ]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
 
 
-def _functions(study: Study, sums: RuleSums, category: int) -> pd.DataFrame:
-    parts = _independent_parts(study, sums, study.design.labels == category)
+def _functions(study: Study, sums: RuleSums, category: str, members: np.ndarray) -> pd.DataFrame:
+    parts = _independent_parts(study, sums, members)
     total = parts.sum(axis=0)
     coefficients = sums.solve(total)
     without = sums.solve(total - parts) if len(parts) >= LEAST_PARTS else np.nan * total.T
     reach = special.stdtrit(len(parts) - 1, 0.975) * np.sqrt(len(parts) - 1)
     tables = []
     for term, columns in sums.terms.items():
-        at = _supported(sums.support[columns], study.model.scale(term))
+        at = _supported(sums.support[columns], sums.steps.sum(), study.model.scale(term))
         basis = study.model.basis(term, at)
         value = basis @ coefficients[columns]
         error = reach * (without[:, columns] @ basis.T).std(axis=0)
-        names = study.categories[category], sums.response, term
+        names = category, sums.response, term
         cells = (
             *names,
             at,
@@ -68,8 +71,11 @@ def _independent_parts(study: Study, sums: RuleSums, members: np.ndarray) -> np.
     return parts[parts.any(axis=(1, 2))]
 
 
-def _supported(support: np.ndarray, scale: float) -> np.ndarray:
+def _supported(support: np.ndarray, steps: float, scale: float) -> np.ndarray:
     bounds = np.clip((np.arange(SPLINES + 1) - 1) / (SPLINES - 2), 0, 1)
-    along = np.interp([TAIL, 1 - TAIL], np.append(0, support.cumsum()) / support.sum(), bounds)
+    # In a large group, near neighbours are a small share of many samples.
+    tail = TAIL * min(1, steps / 3 / support.sum())
+    along = np.interp([tail, 1 - tail], np.append(0, support.cumsum()) / support.sum(), bounds)
     along = np.minimum(along, [FARTHEST - 0.1, FARTHEST])
-    return np.linspace(*(scale * along / (1 - along)), POINTS)
+    low, high = scale * along / (1 - along)
+    return np.linspace(low, high, POINTS)

@@ -9,7 +9,7 @@ from wholeads.resampling.options import METHODS
 from wholeads.tracks.bins import Bins
 from wholeads.tracks.data import Trial
 
-BODY_LENGTHS, NEAREST_DISTANCES = 4, 3
+BODY_LENGTHS, NEAREST_DISTANCES = 4, 4
 # The paper's bins are 16 wide and 4 apart within a radius of 100.
 WIDTH_SHARE, STEPS_IN_WIDTH = 0.16, 4
 FRAMES_GLANCED, PAIRS_GLANCED = 501, 200_000

@@ -16,11 +16,11 @@ from wholeads.tracks.categories import Track, individuals, trait_categories
 from wholeads.tracks.custom import CustomMap
 from wholeads.tracks.data import Tracks
 from wholeads.tracks.fitting import RuleSums, rule_sums
-from wholeads.tracks.holdout import matched_lengths
+from wholeads.tracks.holdout import gap_between_parts, matched_lengths, order_memory
 from wholeads.tracks.leadership import TrialLeadership
 from wholeads.tracks.maps import CHANNELS, CURVE_CHANNELS, CURVE_MEASURES, MEASURES, MapSums
 from wholeads.tracks.reduction import ROLES, Plan, Reduced, reduce_trial
-from wholeads.tracks.regression import LAGS, RESPONSES, Model
+from wholeads.tracks.regression import LAGS, RESPONSES, Model, step_duration
 from wholeads.tracks.settings import TrackSettings, check_options, glance, resolve
 
 MAX_BYTES, MAX_MAP_BINS = 2**30, 100_000
@@ -88,12 +88,15 @@ def reduce_tracks(
     sizes = [len(names) for name, names in tracks.animals.items() if glances[name].frames]
     stretches = STRETCHES if len(sizes) < 3 else 1
     walls = any(each.walls for each in glances.values())
-    model = Model(settings.radius, settings.typical_speed, walls, settings.neighbours, stretches)
+    scales, step = (settings.radius, settings.typical_speed), step_duration(tracks)
+    model = Model(*scales, walls, settings.neighbours, stretches, *step)
     careful, testable = method == "default", len(sizes) > 1 or sizes[0] >= LEAST_IN_ONE_TRIAL
     frames = {name: each.frames for name, each in glances.items()}
     lengths = matched_lengths(frames, _whole_trials(given)) if careful and given else {}
-    holds_out = careful and testable and given is None
-    plan = Plan(settings, model, custom, given is None, holds_out, lengths, leadership)
+    gap = None
+    if careful and testable and given is None:
+        gap = gap_between_parts([order_memory(trial, settings.radius) for trial in tracks])
+    plan = Plan(settings, model, custom, given is None, gap, lengths, leadership)
 
     sums = _allocate(plan, sum(map(len, tracks.animals.values())))
     trials = list(_stored(executor.map(partial(reduce_trial, plan), tracks, "Trials"), sums))
