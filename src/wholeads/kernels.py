@@ -15,3 +15,9 @@ def kernel(function: Function) -> Function:
     bounds do not depend on the number of threads.
     """
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a step of a kernel. It may not allocate, which frees it from counting references."""
+    options = {"error_model": "numpy", "forceinline": True, "no_cpython_wrapper": True}
+    return cast(Function, numba.njit(_nrt=False, no_cfunc_wrapper=True, **options)(function))

@@ -1,0 +1,224 @@
+"""The whole analysis of detections, from the data check to the network."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from wholeads.detections import tables
+from wholeads.detections.arrays import moves, station_roles
+from wholeads.detections.arrow import Arrow, ks_arrow
+from wholeads.detections.classes import Trait, choose_traits
+from wholeads.detections.data import POOLED, Detections
+from wholeads.detections.direct import direct_links
+from wholeads.detections.network import companion_graph, leader_graph, strongest_links
+from wholeads.detections.pairs import ALL_PLACES, animal_order, scan_pairs
+from wholeads.detections.published import EDGE_LEVEL, SCHEMES, published_links
+from wholeads.detections.rates import link_rates
+from wholeads.detections.rhythms import GapDistribution, gaps_of, hours_of
+from wholeads.detections.screening import screen
+from wholeads.detections.series import Series, as_series
+from wholeads.detections.timing import Timing, study_timing
+from wholeads.detections.traits import (
+    EDGE_COLUMNS,
+    EDGE_PERMUTATIONS,
+    POOLED_COLUMNS,
+    edge_kinds,
+    pooled_classes,
+)
+from wholeads.detections.visits import Visits, each_detection_a_visit, find_visits
+from wholeads.errors import InputError, require_choice
+from wholeads.provenance import Provenance
+from wholeads.resampling.executor import LOCAL, Executor
+from wholeads.resampling.options import check_test_options
+
+RESAMPLES, ALPHA = 10_000, 0.05
+RATE_BINS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class DetectionAnalysis:
+    """What the detections show. The tables are described in docs/outputs.md.
+
+    `companions`, `order` and `classes` are None with the published method, and `roles` and `moves`
+    also with one station.
+    """
+
+    animals: pd.DataFrame
+    pairs: pd.DataFrame
+    traits: pd.DataFrame
+    companions: pd.DataFrame | None
+    order: pd.DataFrame | None
+    classes: pd.DataFrame | None
+    roles: pd.DataFrame | None
+    moves: pd.DataFrame | None
+    settings: dict[str, object]
+    provenance: Provenance
+    timing: Timing
+    trait_classes: list[Trait]
+    series: Series
+    events: Visits
+
+    @cached_property
+    def graph(self) -> nx.DiGraph:
+        """The links that are significant pooled or at any station, from leader to follower."""
+        return leader_graph(self.pairs, self._nodes)
+
+    def layer(self, station: str) -> nx.DiGraph:
+        """Return the network of one station, or of "all" for the pooled one."""
+        require_choice("The station", station, [POOLED, *self.series.stations])
+        return leader_graph(self.pairs[self.pairs["station"] == station], self._nodes)
+
+    @cached_property
+    def companion_graph(self) -> nx.Graph | None:
+        """Who arrives together, as an undirected network."""
+        return None if self.companions is None else companion_graph(self.companions, self._nodes)
+
+    @cached_property
+    def visits(self) -> pd.DataFrame:
+        """The visits that were tested. With the published method, each detection is one."""
+        return self.events.table()
+
+    @cached_property
+    def hours(self) -> pd.DataFrame | None:
+        """The share of detections by hour of the site's day, or None for times with no calendar."""
+        zone = self.settings["timezone"]
+        return hours_of(self.series, str(zone), self.trait_classes) if zone else None
+
+    @cached_property
+    def gaps(self) -> GapDistribution:
+        """The gaps between detections, and their power-law tail."""
+        return gaps_of(self.series)
+
+    @cached_property
+    def rates(self) -> pd.DataFrame:
+        """The appearance rate of followers after leaders and the reverse, over the network."""
+        links = tables.coded(strongest_links(self.pairs), self.series)
+        scale = links["window" if "window" in links else "tau"].median() if len(links) else 1.0
+        return link_rates(self.events, links, np.linspace(0, 3 * scale, RATE_BINS + 1))
+
+    def arrow(self, leader: str, follower: str, station: str) -> Arrow:
+        """Return the lags behind one row of `pairs`, at one station."""
+        for name in (leader, follower):
+            require_choice("The animal", name, self.series.animals)
+        require_choice("The station", station, self.series.stations)
+        arrivals, place = self.events.arrivals, list(self.series.stations).index(station)
+        codes = (list(arrivals.animals).index(name) for name in (leader, follower))
+        return ks_arrow(*(arrivals.time[arrivals.of(code, place)] for code in codes))
+
+    @property
+    def _nodes(self) -> pd.DataFrame:
+        names = self.series.animals[np.diff(self.series.bounds) > 0]
+        return pd.DataFrame({trait.name: trait.classes for trait in self.trait_classes}, names)
+
+
+def analyse_detections(
+    detections: Detections,
+    *,
+    traits: str | Sequence[str] | None = None,
+    visit_gap: str | float | None = None,
+    max_lag: str | float | None = None,
+    cycle: str | float | None = None,
+    method: str = "default",
+    scheme: str = "global",
+    resamples: int | None = None,
+    alpha: float | None = None,
+    seed: int = 0,
+    executor: Executor = LOCAL,
+) -> DetectionAnalysis:
+    """Find who follows whom. The options are those of `wholeads detections`."""
+    check_test_options(seed=seed, resamples=resamples, alpha=alpha, method=method)
+    require_choice("--scheme", scheme, SCHEMES)
+    default = method == "default"
+    alpha = alpha or (ALPHA if default else EDGE_LEVEL)
+    draws = resamples or RESAMPLES
+    series = as_series(detections)
+    _require_pairs(series)
+    scales = {"visit_gap": visit_gap, "max_lag": max_lag, "cycle": cycle}
+    time_scales = partial(study_timing, dated=detections.dated, **scales)
+    timing = time_scales(series)
+    screened = screen(series, timing, listed=detections.listed, dated=detections.dated, act=default)
+    if screened.series is not series and len(screened.series.time):
+        timing = time_scales(screened.series)
+    series = screened.series
+    heard = np.where(np.diff(series.bounds) > 0, series.animals, None)
+    chosen = choose_traits(detections.traits, traits, screened.animals.index[pd.notna(heard)])
+    found: dict[str, pd.DataFrame | None] = dict.fromkeys(tables.OPTIONAL)
+    if default:
+        events = find_visits(series, timing, detections)
+        links, found = _default_tests(events, chosen, alpha, seed, draws, executor)
+    else:
+        events = each_detection_a_visit(series, timing, detections)
+        links = published_links(
+            series, scheme=scheme, seed=seed, resamples=draws, executor=executor
+        )
+        links = tables.adjusted(links, alpha).assign(significant=links["p"] <= alpha, direct=pd.NA)
+    pairs = tables.pair_table(links, series)
+    edges = tables.coded(strongest_links(pairs[pairs["kind"] == "follows"]), series)
+    tested = np.where(np.isin(np.arange(len(heard)), links[["leader", "follower"]]), heard, None)
+    permutations = resamples or EDGE_PERMUTATIONS
+    kinds = [edge_kinds(edges, t, tested, seed=seed, resamples=permutations) for t in chosen]
+    settings = {
+        "method": method,
+        **({} if default else {"scheme": scheme}),
+        "seed": seed,
+        "resamples": draws,
+        "trait_permutations": permutations,
+        "alpha": alpha,
+        "timezone": detections.timezone if detections.dated else None,
+        "traits": {trait.name: trait.cut for trait in chosen},
+        **(asdict(timing) if default else {}),
+    }
+    return DetectionAnalysis(
+        animals=tables.animal_table(detections, screened.animals, events, chosen),
+        pairs=pairs,
+        traits=tables.stacked(kinds, EDGE_COLUMNS),
+        **found,
+        settings=settings,
+        provenance=detections.provenance,
+        timing=timing,
+        trait_classes=chosen,
+        series=series,
+        events=events,
+    )
+
+
+def _require_pairs(series: Series) -> None:
+    if len(series.animals) < 2:
+        raise InputError(
+            f"The detections hold {len(series.animals)} animals ({', '.join(series.animals)}). "
+            "Who leads whom needs at least two."
+        )
+    if POOLED in series.stations and len(series.stations) > 1:
+        raise InputError(f"A station is named {POOLED!r}, which marks the pooled rows. Rename it.")
+
+
+def _default_tests(
+    visits: Visits, traits: list[Trait], alpha: float, seed: int, resamples: int, executor: Executor
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame | None]]:
+    series, several = visits.arrivals, len(visits.arrivals.stations) > 1
+    effort = {"seed": seed, "resamples": resamples}
+    scan = partial(scan_pairs, seed=seed, resamples=resamples, executor=executor)
+    pairs = scan(visits, by_place=several, label="Testing pairs")
+    links = tables.adjusted(pairs.links, alpha, family=pairs.links["place"] == ALL_PLACES)
+    direct = direct_links(visits, links[links["significant"]], executor)
+    links["direct"] = direct.reindex(links.index, fill_value=False)
+    windows = visits.timing.windows
+    classes = [pooled_classes(pairs, t, series.animals, windows, **effort) for t in traits]
+    found: dict[str, pd.DataFrame | None] = {
+        "companions": tables.named(tables.adjusted(pairs.companions, alpha), series),
+        "order": tables.named(
+            tables.adjusted(animal_order(pairs, visits, **effort), alpha), series
+        ),
+        "classes": tables.stacked(classes, POOLED_COLUMNS),
+        "roles": None,
+        "moves": None,
+    }
+    if several:
+        trailing = scan(moves(visits), by_place=False, label="Testing moves").links
+        found["moves"] = tables.named(tables.adjusted(trailing, alpha)[tables.MOVE_COLUMNS], series)
+        found["roles"] = tables.named(station_roles(links, alpha), series)
+    return links, found

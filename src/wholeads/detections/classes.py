@@ -1,0 +1,86 @@
+"""Sorting animals into the classes of a trait."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wholeads.errors import InputError
+
+MOST_CLASSES = 20
+FEW_COLUMNS = 4
+USUAL_TRAITS = r"sex|species|scientific_?name|size|length|mass|weight|^age$|stage|^group$|^class$"
+
+
+@dataclass(frozen=True)
+class Trait:
+    """Each animal's class, missing where unknown. `cut` is set for a numeric trait."""
+
+    name: str
+    classes: pd.Series
+    cut: float | None = None
+
+    def codes(self, animals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return these animals' class numbers, -1 where unknown, and the classes' names."""
+        codes, names = pd.factorize(self.classes.reindex(animals))
+        return codes, np.asarray(names, object)
+
+
+def choose_traits(
+    table: pd.DataFrame | None, wanted: str | Sequence[str] | None, animals: np.ndarray
+) -> list[Trait]:
+    """Resolve names such as "sex,length:60". A number is cut after the colon, or at its median.
+
+    With no names, take every trait of a small table and the usual ones of a large table.
+    """
+    table = pd.DataFrame(index=animals) if table is None else table.reindex(animals)
+    if wanted is None:
+        names = table.columns.astype(str)
+        usual = names.str.contains(USUAL_TRAITS, case=False) & ~names.str.contains("_type|_unit")
+        traits = [
+            _trait(table[name], None) for name in table.columns[usual | (len(names) <= FEW_COLUMNS)]
+        ]
+        return [trait for trait in traits if _comparable(trait)]
+    requests = wanted.split(",") if isinstance(wanted, str) else wanted
+    return [_requested(table, request.strip()) for request in requests if request.strip()]
+
+
+def _requested(table: pd.DataFrame, request: str) -> Trait:
+    name, colon, cut = (request, "", "") if request in table else request.partition(":")
+    columns = [column for column in table if str(column).casefold() == name.casefold()]
+    columns = columns or [column for column in table if name.casefold() in str(column).casefold()]
+    if len(columns) != 1:
+        known = ", ".join(map(str, table.columns)) or "none: give an animals table with --animals"
+        raise InputError(
+            f"--traits names {name!r}, which is not one trait. The traits are {known}."
+        )
+    values = table[columns[0]]
+    if colon and (not _numeric(values) or pd.isna(pd.to_numeric(cut, errors="coerce"))):
+        raise InputError(f"--traits has {request!r}. Cut a numeric trait at a number: length:60.")
+    trait = _trait(values, float(cut) if colon else None)
+    if not _comparable(trait):
+        raise InputError(
+            f"The trait {trait.name!r} puts the detected animals in {trait.classes.nunique()} "
+            f"classes. Choose a trait or a cut that gives 2 to {MOST_CLASSES}."
+        )
+    return trait
+
+
+def _numeric(values: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+
+
+def _comparable(trait: Trait) -> bool:
+    return 2 <= trait.classes.nunique() <= MOST_CLASSES
+
+
+def _trait(values: pd.Series, cut: float | None) -> Trait:
+    known = values.dropna()
+    if not _numeric(values) or known.empty:
+        return Trait(str(values.name), known.astype(str))
+    if cut is None and known.nunique() <= 2:
+        return Trait(str(values.name), known.map("{:g}".format))
+    if cut is None:
+        cut = float(min(known.median(), known[known < known.max()].max()))
+    return Trait(str(values.name), (known > cut).map({False: "small", True: "large"}), cut)

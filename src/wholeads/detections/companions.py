@@ -1,0 +1,41 @@
+"""Who arrives together more than their routines explain."""
+
+import numpy as np
+from scipy import special
+
+from wholeads.detections.counting import ARRIVALS, COMPARED, EXPLAINED, SQUARES, TOGETHER
+from wholeads.detections.encounters import Tallies
+from wholeads.detections.evidence import ratio, together_counts
+
+# Other days are a little unlike the day itself, as sunrise moves, so company must exceed a margin.
+MARGIN = 1.25
+
+
+def company(tallies: Tallies) -> dict[str, np.ndarray]:
+    """Test each row's encounters against those of the same animals on other days.
+
+    If the two ignore each other, a day's own count is one more draw from its other days' counts.
+    The sum of such draws is taken as a Poisson count of clumps, with the same mean and variance.
+    The windows are combined by Simes's rule.
+    """
+    totals = tallies.totals
+    observed, expected = together_counts(totals)
+    days = ratio(totals[:, COMPARED], totals[:, ARRIVALS] + totals[:, ARRIVALS + 1])
+    own_weight = 1 / (days + 1)
+    surplus = tallies.terms[TOGETHER] - tallies.terms[EXPLAINED]
+    among_others = totals[:, SQUARES] - tallies.sum_by_row(tallies.terms[EXPLAINED] ** 2)
+    variance = (1 - own_weight) * (
+        np.maximum(among_others, 0) + own_weight * tallies.sum_by_row(surplus**2)
+    )
+    mean = expected + own_weight * (observed - expected)
+    clump = np.maximum(ratio(variance, mean), 1e-3)
+    bar = mean + (MARGIN - 1) * expected
+    p = np.where(observed > bar, special.gammainc(observed / clump, bar / clump), 1.0)
+    rows, window = np.arange(len(p)), p.argmin(axis=1)
+    simes = (np.sort(p, axis=1) * p.shape[1] / np.arange(1, p.shape[1] + 1)).min(axis=1)
+    return {
+        "window": window,
+        "together": observed[rows, window],
+        "expected": expected[rows, window],
+        "p": np.maximum(simes, 1e-300),
+    }

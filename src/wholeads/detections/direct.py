@@ -1,0 +1,100 @@
+"""Telling direct links from those that a third animal explains.
+
+If b only seems to lead c, because both follow a or because b leads a go-between, then c does not
+trail b when those others are away. So each link is measured again on the leader's arrivals that
+are clear of the follower's other leaders. The link that keeps least of its strength is dropped,
+and the rest are measured again without it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wholeads.detections import evidence
+from wholeads.detections.encounters import find_spans
+from wholeads.detections.pairs import ALL_PLACES, pooled_tally
+from wholeads.detections.visits import Visits
+from wholeads.resampling.executor import Executor
+
+# A direct link keeps this share of its strength, or less of it but beyond doubt.
+KEEPS, KEEPS_IF_SURE, SURE = 0.5, 0.2, 3.5
+
+
+@dataclass(frozen=True)
+class _Follower:
+    """One animal in one layer, with the visits and the lag windows of its leaders by table row."""
+
+    visits: Visits
+    animal: int
+    leaders: dict[int, tuple[int, float]]
+
+
+def direct_links(visits: Visits, links: pd.DataFrame, executor: Executor) -> pd.Series:
+    """Say which of the significant `links`, with coded animals and places, are direct."""
+    direct = pd.Series(True, links.index)
+    for dropped in executor.map(_indirect, _followers(visits, links[links["kind"] == "follows"])):
+        direct[dropped] = False
+    return direct
+
+
+def _followers(visits: Visits, links: pd.DataFrame) -> Iterator[_Follower]:
+    for (place, follower), own in links.groupby(["place", "follower"]):
+        if len(own) > 1:
+            station = None if place == ALL_PLACES else place
+            animals = sorted([follower, *own["leader"]])
+            chosen = np.r_[tuple(visits.arrivals.of(animal, station) for animal in animals)]
+            leaders = {link.Index: (link.leader, link.window) for link in own.itertuples()}
+            yield _Follower(visits.keep(chosen), follower, leaders)
+
+
+def _indirect(follower: _Follower) -> list[int]:
+    visits, leaders = follower.visits, follower.leaders
+    rows = np.array(list(leaders))
+    animal, window = (np.array(column) for column in zip(*leaders.values(), strict=True))
+    column = np.searchsorted(visits.timing.windows, window)
+    near = _near(visits, animal, window)
+    whole, _, arrivals = _excess(visits, follower.animal, animal, column)
+    standing = np.ones(len(rows), bool)
+    while standing.sum() > 1:
+        clear = visits.keep(~near[standing].any(axis=0))
+        left, error, remaining = _excess(clear, follower.animal, animal, column)
+        due = whole * remaining / arrivals
+        sure = (left >= KEEPS_IF_SURE * due) & (left >= SURE * error) & (error > 0)
+        failing = standing & (left < KEEPS * due) & ~sure
+        if not failing.any():
+            break
+        shortfall = (KEEPS * due - left) / np.sqrt(error**2 + due.clip(0) + 1)
+        standing[np.argmax(np.where(failing, shortfall, -np.inf))] = False
+    return rows[~standing].tolist()
+
+
+def _near(visits: Visits, leaders: np.ndarray, windows: np.ndarray) -> np.ndarray:
+    """Mark, for each leader, the other leaders' arrivals that lie in or around its visits."""
+    arrivals, records = visits.arrivals, visits.records
+    reach = np.zeros(len(arrivals.animals))
+    reach[leaders] = windows
+    # Stations are laid end to end, so that one search covers them all.
+    length = np.ptp(arrivals.time) + np.ptp(records["leave"]) + 4 * windows.max()
+    time, leave = (records[name] + arrivals.station * length for name in ("time", "leave"))
+    near = np.zeros((len(leaders), len(time)), bool)
+    for marks, leader in zip(near, leaders, strict=True):
+        own, margin = arrivals.of(leader), np.maximum(reach[arrivals.animal], reach[leader])
+        latest = np.searchsorted(time[own], time + margin)
+        marks[:] = np.append(-np.inf, leave[own])[latest] >= time - margin
+        marks &= (reach[arrivals.animal] > 0) & (arrivals.animal != leader)
+    return near
+
+
+def _excess(
+    visits: Visits, follower: int, leaders: np.ndarray, windows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each link's excess of trailing arrivals, its error, and the leader's arrivals."""
+    pairs = np.column_stack([leaders, np.full(len(leaders), follower)])
+    numbers, _, tallies = pooled_tally(visits, find_spans(visits, pairs))
+    at = np.arange(len(numbers)), windows[numbers]
+    excess, error = np.zeros((2, len(leaders)))
+    excess[numbers] = evidence.net_order(tallies.totals)[at]
+    error[numbers] = tallies.error[at]
+    return excess, error, np.diff(visits.arrivals.bounds)[leaders]

@@ -1,0 +1,81 @@
+"""Daily rhythms and the gaps between detections (Fernandez-Gracia et al., Figure 4)."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wholeads.detections.classes import Trait
+from wholeads.detections.data import Detections
+from wholeads.detections.series import Series, as_series
+
+QUARTER_HOUR = 900
+FITTED_GAPS, FEWEST_IN_TAIL, CUTS_TRIED = 5000, 50, 12
+
+
+@dataclass(frozen=True)
+class GapDistribution:
+    """The times between an animal's successive detections at a station.
+
+    `density` has `gap_from`, `gap_to` and `density`. Gaps above `tail_from`, a `tail_share` of all,
+    fall off as gap ** -`exponent`; `distance` is that fit's Kolmogorov-Smirnov distance. All four
+    are NaN when there are too few gaps.
+    """
+
+    density: pd.DataFrame
+    exponent: float = np.nan
+    tail_from: float = np.nan
+    tail_share: float = np.nan
+    distance: float = np.nan
+
+
+def hour_profile(detections: Detections, trait: Trait | None = None) -> pd.DataFrame:
+    """Return the share of detections in each hour of the site's day, by animal, class and pooled."""
+    return hours_of(as_series(detections), detections.timezone, [trait] if trait else [])
+
+
+def hours_of(series: Series, timezone: str, traits: list[Trait]) -> pd.DataFrame:
+    """A class's profile is the mean of its animals'. The pooled one counts detections."""
+    quarter, quarters = pd.factorize((series.time // QUARTER_HOUR).astype(np.int64))
+    local = pd.to_datetime(quarters * QUARTER_HOUR, unit="s", utc=True).tz_convert(timezone)
+    cell = series.animal * 24 + local.hour.to_numpy()[quarter]
+    counts = np.bincount(cell, minlength=24 * len(series.animals)).reshape(-1, 24)
+    counts = pd.DataFrame(counts, series.animals)[counts.any(axis=1)]
+    shares = counts.div(counts.sum(axis=1), axis=0)
+    profiles = {
+        "pooled": pd.DataFrame([counts.sum() / max(len(cell), 1)], ["all"]),
+        **{f"class of {trait.name}": shares.groupby(trait.classes).mean() for trait in traits},
+        "animal": shares,
+    }
+    table = pd.concat(profiles, names=["level", "name"]).rename_axis(columns="hour")
+    return table.stack().rename("share").reset_index()
+
+
+def gap_distribution(detections: Detections) -> GapDistribution:
+    """Bin the gaps, and fit their tail with the `powerlaw` package."""
+    return gaps_of(as_series(detections))
+
+
+def gaps_of(series: Series) -> GapDistribution:
+    """The tail starts where the fit is closest (Clauset et al. 2009), among a dozen quantiles."""
+    import powerlaw
+
+    gaps = np.sort(series.gaps[np.isfinite(series.gaps) & (series.gaps > 0)])
+    if len(gaps) < 2 * FEWEST_IN_TAIL or gaps[0] == gaps[-1]:
+        return GapDistribution(pd.DataFrame(columns=["gap_from", "gap_to", "density"]))
+    edges = np.geomspace(gaps[0], gaps[-1] * 1.001, 51)
+    edges = np.unique(np.ceil(edges)) if not (gaps[:1000] % 1).any() else edges
+    heights = np.diff(np.searchsorted(gaps, edges)) / np.diff(edges) / len(gaps)
+    density = pd.DataFrame({"gap_from": edges[:-1], "gap_to": edges[1:], "density": heights})
+    fits = []
+    tails = np.geomspace(len(gaps), max(FEWEST_IN_TAIL, len(gaps) // 100), CUTS_TRIED).astype(int)
+    for cut in np.unique(gaps[-tails]):
+        tail = gaps[np.searchsorted(gaps, cut) :]
+        if cut < gaps[-1]:
+            sample = tail[:: -(-len(tail) // FITTED_GAPS)]
+            with warnings.catch_warnings(action="ignore"):
+                law = powerlaw.Fit(sample, xmin=cut, verbose=False).power_law
+            fits.append((law.D, law.alpha, cut, len(tail) / len(gaps)))
+    distance, *fit = min(fits, default=[np.nan] * 4)
+    return GapDistribution(density, *map(float, fit), distance=float(distance))

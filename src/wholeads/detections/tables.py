@@ -1,0 +1,101 @@
+"""From coded results to the tables that users get."""
+
+import numpy as np
+import pandas as pd
+
+from wholeads.detections.classes import Trait
+from wholeads.detections.data import POOLED, Detections
+from wholeads.detections.pairs import ALL_PLACES
+from wholeads.detections.series import Series
+from wholeads.detections.visits import Visits
+from wholeads.resampling.multiple import false_discovery_rate
+
+OPTIONAL = ("companions", "order", "classes", "roles", "moves")
+PAIR_COLUMNS = [
+    *("station", "leader", "follower", "arrow", "tau", "strength", "kind"),
+    *("p", "p_adjusted", "significant", "direct"),
+]
+MOVE_COLUMNS = [
+    *("leader", "follower", "window", "strength", "strength_low", "strength_high", "kind"),
+    *("after", "before", "p", "p_adjusted", "significant"),
+]
+_ANIMAL_COLUMNS = ("animal", "companion", "leader", "follower")
+_STATION_COLUMNS = ("leads_at", "also_leads_at", "follows_at")
+
+
+def adjusted(table: pd.DataFrame, alpha: float, family: pd.Series | None = None) -> pd.DataFrame:
+    """Hold the false discovery rate over all rows, giving each family an equal share of it."""
+    weighted = table["p"].to_numpy(float)
+    if family is not None and len(table):
+        weighted = (
+            weighted * family.groupby(family).transform("size") * family.nunique() / len(table)
+        )
+    p_adjusted = np.clip(false_discovery_rate(weighted), table["p"].to_numpy(float), 1)
+    return table.assign(p_adjusted=p_adjusted, significant=p_adjusted <= alpha)
+
+
+def named(table: pd.DataFrame, series: Series) -> pd.DataFrame:
+    """Put names for codes, and the surest rows first."""
+    table = table.copy()
+    for columns, names in ((_ANIMAL_COLUMNS, series.animals), (_STATION_COLUMNS, series.stations)):
+        for column in table.columns.intersection(columns):
+            table[column] = table[column].map(pd.Series(names, dtype=str)).astype(str)
+    surest = table.filter(regex=r"^p(_hold|_reverse)?$").min(axis=1)
+    return table.iloc[np.argsort(surest.to_numpy(), kind="stable")].reset_index(drop=True)
+
+
+def pair_table(links: pd.DataFrame, series: Series) -> pd.DataFrame:
+    """Name the rows of `pairs`. With one station, the pooled rows are that station's."""
+    pooled = POOLED if len(series.stations) > 1 else series.stations[0]
+    station = pd.array(np.append(series.stations, pooled)[links["place"].to_numpy(int)], dtype=str)
+    table = named(links.assign(station=station).drop(columns="place"), series)
+    return table[[*PAIR_COLUMNS, *table.columns.drop(PAIR_COLUMNS)]]
+
+
+def coded(pairs: pd.DataFrame, series: Series) -> pd.DataFrame:
+    """Turn rows of `pairs` back into codes."""
+    animals, stations = pd.Index(series.animals), pd.Index(series.stations)
+    place = stations.get_indexer(pairs["station"])
+    return pairs.assign(
+        leader=animals.get_indexer(pairs["leader"]),
+        follower=animals.get_indexer(pairs["follower"]),
+        place=np.where(place < 0, ALL_PLACES, place),
+    )
+
+
+def stacked(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    """Join tables, of which there may be none."""
+    parts = [part for part in parts if len(part)]
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
+
+
+def animal_table(
+    detections: Detections, checks: pd.DataFrame, visits: Visits, traits: list[Trait]
+) -> pd.DataFrame:
+    """Account for every row read, by animal or unlisted ID."""
+    rows = detections.rows
+    if rows is None:
+        rows = detections.table["animal"].value_counts().to_frame("rows_read")
+        rows.index = rows.index.astype(str)
+    arrivals, records = visits.arrivals, visits.records
+    seen = pd.DataFrame(
+        {"station": arrivals.station, "first": arrivals.time, "last": records["leave"]}
+    )
+    seen = seen.groupby(arrivals.animal).agg(
+        visits=("first", "size"),
+        stations=("station", "nunique"),
+        first=("first", "min"),
+        last=("last", "max"),
+    )
+    seen.index = arrivals.animals[seen.index]
+    if detections.dated:
+        for end in ("first", "last"):
+            seen[end] = pd.to_datetime(seen[end].round(3), unit="s", utc=True).dt.round("ms")
+    table = pd.concat([rows, checks, seen], axis=1)
+    counts = table.filter(regex="^(rows_|left_out_|flagged_|visits$|stations$)").columns
+    table[counts] = table[counts].fillna(0).astype(int)
+    table.insert(1, "rows_used", table.pop("rows_used"))
+    table.insert(2, "rows_left_out", table["rows_read"] - table["rows_used"])
+    for trait in traits:
+        table[f"class_{trait.name}"] = trait.classes
+    return table.rename_axis("animal").sort_index().reset_index()
