@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
-from reader_samples import left_out, long_table, save, walk, write
+from reader_samples import left_out, long_table, notes, save, walk, write
 from scipy.io import savemat
 
 from wholeads.errors import InputError
@@ -289,6 +289,7 @@ def test_options_override_the_file(tmp_path):
         {"x": 2, "y": 4, "radius": 6},
     )
     assert all(origin.startswith("--") for origin in trial.origins.values())
+    assert "frame rate from --fps, scale from --scale" in notes(tracks)
 
 
 def test_trex_scale_missing_rows_and_unequal_lengths(tmp_path):

@@ -74,6 +74,10 @@ def make_trial(recording: Recording, name: str, options: Overrides, log: Log) ->
         origins["body_length"] = "--body-length" if options.body_length else "the file"
     if arena:
         origins["arena"] = "--arena" if options.arena else "the file"
+    facts = {"fps": "frame rate", "scale": "scale", "body_length": "body length", "arena": "arena"}
+    told = (f"{facts[f]} from {origins[f]}" for f in facts if origins.get(f, "none") != "none")
+    turned = "y flipped to point up" if y_down else "y taken to point up"
+    log.note(f"Trial {{}}: {', '.join(told)}, {turned}.", name)
     if recording.format == "TRex" and not recording.unit:
         log.note("TRex's size of a pixel is not in {}, so its lengths have no sure unit.", where)
     trial = Trial(
