@@ -150,3 +150,6 @@ def test_too_many_tracks_are_refused_before_any_is_summed():
     tracks = Tracks(Trial(str(k), names, rng.random((2, 100, 2)), 1) for k in range(80))
     with pytest.raises(InputError, match="8,000 tracks"):
         reduce_tracks(tracks)
+    swarm = Trial("swarm", tuple(map(str, range(50_000))), rng.random((2, 50_000, 2)), 1)
+    with pytest.raises(InputError, match="50,000 tracks"):
+        reduce_tracks(Tracks([swarm]))

@@ -12,6 +12,7 @@ from wholeads.tracks.data import Trial
 BODY_LENGTHS, NEAREST_DISTANCES = 4, 4
 # The paper's bins are 16 wide and 4 apart within a radius of 100.
 WIDTH_SHARE, STEPS_IN_WIDTH = 0.16, 4
+MAX_ANIMALS = 2_000
 FRAMES_GLANCED, PAIRS_GLANCED = 501, 200_000
 
 
@@ -54,6 +55,11 @@ def in_company(trial: Trial) -> np.ndarray:
 def glance(trial: Trial) -> Glance:
     """Measure a trial on evenly spaced frames, in ways that turning the arena does not change."""
     frames, animals = np.flatnonzero(in_company(trial)), len(trial.animals)
+    if animals > MAX_ANIMALS:
+        raise InputError(
+            f"Trial {trial.name} has {animals:,} tracks, and the limit is {MAX_ANIMALS:,}. If they "
+            "are fragments, join them in the tracker."
+        )
     count = min(FRAMES_GLANCED, len(frames))
     chosen = frames[np.linspace(0, len(frames) - 1, count).round().astype(int)]
     points = trial.positions.view(complex)[..., 0]
