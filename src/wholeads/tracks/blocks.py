@@ -6,7 +6,8 @@ from wholeads.resampling.seeds import stream
 
 # Odd numbers of blocks have the same bounds when time is reversed.
 BLOCKS, MERGED = 35, 5
-MOST_RELATED = 0.8
+# The correlation of neighbours is itself uncertain, and too low a value would make up links.
+CAUTION, MOST_RELATED = 0.1, 0.8
 DRAWS = 200
 
 
@@ -29,21 +30,24 @@ def sliding_windows(values: np.ndarray) -> np.ndarray:
 def neighbour_correlation(residuals: np.ndarray) -> np.ndarray:
     """Correlate each block of (row, block, column) with the next, corrected for so few blocks."""
     raw = (residuals[:, 1:] * residuals[:, :-1]).sum(axis=1) / ((residuals**2).sum(axis=1) + 1e-24)
-    return np.clip(raw + (1 + 3 * raw) / BLOCKS, 0, MOST_RELATED)
+    return raw + (1 + 3 * raw) / BLOCKS
 
 
 def standard_error(
-    residuals: np.ndarray, samples: np.ndarray, related: np.ndarray | float
+    residuals: np.ndarray, samples: np.ndarray, overlapping: np.ndarray | bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the error of a mean and its degrees of freedom, from how far each block moves it.
 
     `residuals` is (row, block, column) and `samples` is (row, block). Blocks count for less when
-    their neighbours are `related` or their samples uneven. Under two blocks, the error is infinite.
+    their neighbours are alike, and the error is never below that of merged blocks. Columns whose
+    blocks are `overlapping` have only the freedom of merged ones.
     """
-    blocks = (samples.sum(axis=1) ** 2 / np.maximum((samples**2).sum(axis=1), 1))[:, None]
-    worth_one = (1 + related) / (1 - related)
-    variance = (residuals**2).sum(axis=1) * worth_one * blocks / np.maximum(blocks - 1, 1)
-    return np.where(blocks >= 2, np.sqrt(variance), np.inf), np.maximum(blocks / worth_one - 1, 1)
+    related = np.clip(neighbour_correlation(residuals) + CAUTION, 0, MOST_RELATED)
+    error, freedom = _error(residuals, samples, (1 + related) / (1 - related))
+    slow_error, slow_freedom = _error(merge_blocks(residuals), merge_blocks(samples), 1.0)
+    # A row seen in under two merged blocks has only the single ones to go by.
+    error = np.where(np.isfinite(slow_error) | overlapping, np.maximum(error, slow_error), error)
+    return error, np.where(overlapping, np.minimum(freedom, slow_freedom), freedom)
 
 
 def block_weights(seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -60,3 +64,12 @@ def block_weights(seed: int) -> tuple[np.ndarray, np.ndarray]:
         return np.concatenate([half, half[:, ::-1]])
 
     return draw(BLOCKS), draw(BLOCKS // MERGED).repeat(MERGED, axis=1)
+
+
+def _error(
+    residuals: np.ndarray, samples: np.ndarray, worth_one: np.ndarray | float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Uneven blocks count for fewer. With fewer than two, the error is infinite."""
+    blocks = (samples.sum(axis=1) ** 2 / np.maximum((samples**2).sum(axis=1), 1))[:, None]
+    variance = (residuals**2).sum(axis=1) * worth_one * blocks / np.maximum(blocks - 1, 1)
+    return np.where(blocks >= 2, np.sqrt(variance), np.inf), np.maximum(blocks / worth_one - 1, 1)

@@ -9,7 +9,7 @@ up for the whole trial, such as laps of a tank. The larger p-value is kept.
 import numpy as np
 from scipy import special
 
-from wholeads.tracks.blocks import merge_blocks, neighbour_correlation, standard_error
+from wholeads.tracks.blocks import neighbour_correlation, standard_error
 
 
 def lag_bands(lags: int) -> np.ndarray:
@@ -30,8 +30,7 @@ def across_time(
     """Test each band's asymmetry with a t test on blocks.
 
     `samples` counts each block's frames. Returns the asymmetry and its two-sided p-value, both as
-    (pair, band), and how much each pair's neighbouring blocks correlate. The error is at least
-    that of merged blocks, and bands that reach past half a block have only their freedom.
+    (pair, band), and how much each pair's neighbouring blocks correlate.
     """
     lags = curves.shape[1] // 2
     bands = lag_bands(lags)
@@ -41,15 +40,10 @@ def across_time(
     fine = (
         (residuals[..., lags + 1 :] - residuals[..., lags - 1 :: -1]) * known[:, None]
     ) @ bands.T
-    related = neighbour_correlation(fine)
-    error, freedom = standard_error(fine, samples, related)
-    slow_error, slow_freedom = standard_error(merge_blocks(fine), merge_blocks(samples), 0.0)
-    too_short = 2 * (bands * np.arange(1, lags + 1)).max(axis=1) > block_frames
-    freedom = np.where(too_short, np.minimum(freedom, slow_freedom), freedom)
-    # A pair seen in under two merged blocks has only the single ones to go by.
-    slow_error = np.where(np.isinf(slow_error) & ~too_short, 0, slow_error)
-    score = np.abs(asymmetry) / (np.maximum(error, slow_error) + 1e-9)
-    return asymmetry, 2 * special.stdtr(freedom, -score), related.mean(axis=1)
+    overlapping = 2 * (bands * np.arange(1, lags + 1)).max(axis=1) > block_frames
+    error, freedom = standard_error(fine, samples, overlapping)
+    p = 2 * special.stdtr(freedom, -np.abs(asymmetry) / (error + 1e-9))
+    return asymmetry, p, neighbour_correlation(fine).mean(axis=1)
 
 
 def across_frequencies(first: np.ndarray, second: np.ndarray, lags: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from scipy import special
 
 from wholeads.errors import require_positive
 from wholeads.kernels import kernel
-from wholeads.tracks.blocks import neighbour_correlation, standard_error
+from wholeads.tracks.blocks import standard_error
 from wholeads.tracks.kinematics import PARALLEL, Motion
 
 # An animal that moves in company for less than this part of the most sociable one's time has no
@@ -55,7 +55,7 @@ def share_intervals(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ahead, ordered = counts[:, 0].T, counts[:, :2].sum(axis=1).T.astype(float)
     residuals = ((ahead - shares[:, None] * ordered).T / np.maximum(ordered.sum(axis=1), 1)).T
     residuals = np.nan_to_num(residuals)[..., None]
-    error, freedom = standard_error(residuals, ordered, neighbour_correlation(residuals))
+    error, freedom = standard_error(residuals, ordered)
     margin = (error * special.stdtrit(freedom, 0.975))[:, 0]
     return np.maximum(shares - margin, 0), np.minimum(shares + margin, 1)
 

@@ -1,17 +1,21 @@
 """Who is in front and who turns first in one trial, reduced to the rows of a few small tables."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from wholeads.errors import InputError
+from wholeads.resampling.batches import batches
 from wholeads.tracks import blocks
 from wholeads.tracks.correlation import lag_frames
 from wholeads.tracks.front import front_counts, name_leader, share_intervals, shares_of
 from wholeads.tracks.kinematics import Motion
 from wholeads.tracks.pairs import FLAGS, LOW, Columns, Pairs, measure_pairs
 from wholeads.tracks.ranking import lead_times, rank_agreement, ranks
+
+DRAWN_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +61,20 @@ def _behind_first(times: np.ndarray, fps: float) -> np.ndarray:
     return (np.fmax.reduce(times, axis=0) - times) / fps
 
 
+def _turning_times(animals: int, pairs: Columns) -> np.ndarray:
+    """Fit each animal's lead, then again in every draw. Precise delays count for more."""
+    weights = np.where(pairs["flag"] == 0, (pairs["high"] - pairs["low"] + 1) ** -2.0, 0)
+    fit = partial(lead_times, animals, pairs["first"], pairs["second"], weights=weights)
+    delay = pairs["delay"][:, None]
+    # A direction that the test leaves in doubt is reversed in that share of the draws.
+    doubt = np.tile(np.arange(1, blocks.DRAWS, 2) / blocks.DRAWS, 2)
+    times = [fit(delay)]
+    for batch in batches(blocks.DRAWS, max(DRAWN_AT_ONCE // len(delay), 1)):
+        draws = pairs["draws"][:, batch] + (delay - np.rint(delay))
+        times.append(fit(np.where(doubt[batch] < pairs["p"][:, None] / 2, -draws, draws)))
+    return np.hstack(times)
+
+
 def _leaders(names: np.ndarray, counts: np.ndarray, pairs: Columns, fps: float) -> Columns:
     shares, (share_low, share_high) = shares_of(counts.sum(axis=0)), share_intervals(counts)
     leader = name_leader(shares)
@@ -64,15 +82,7 @@ def _leaders(names: np.ndarray, counts: np.ndarray, pairs: Columns, fps: float) 
     if leader is not None:
         role[~np.isnan(shares)] = "follower"
         role[leader] = "leader"
-    # A pair counts by the precision of its delay. Each draw keeps the part of a frame.
-    weights = np.where(pairs["flag"] == 0, (pairs["high"] - pairs["low"] + 1) ** -2.0, 0)
-    delay = pairs["delay"][:, None].astype(np.float32)
-    draws = pairs["draws"] + (delay - np.rint(delay))
-    # A direction that the test leaves in doubt is reversed in that share of the draws.
-    doubt = np.tile(np.linspace(0, 1, blocks.DRAWS // 2, endpoint=False), 2)
-    draws[doubt + 1 / blocks.DRAWS < pairs["p"][:, None] / 2] *= -1
-    delays = np.hstack([delay, draws])
-    times = lead_times(len(names), pairs["first"], pairs["second"], delays, weights)
+    times = _turning_times(len(names), pairs)
     places = ranks(times)
     low, high = np.quantile(places[:, 1:], [0.025, 0.975], axis=1)
     return {
