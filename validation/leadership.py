@@ -22,6 +22,8 @@ from wholeads.tracks.screening import screen_trial
 
 SEED = 2021
 NULL_GROUPS, LED_FLOCKS, CROWDS, CHECKS = 200, 50, 10, 100
+# The world closest to the target needs more groups to be told from it.
+MORE_GROUPS = {"The lead changes hands every few seconds": 1000}
 
 
 def _runs(name, world, runs):
@@ -31,19 +33,21 @@ def _runs(name, world, runs):
 def false_links():
     rows = []
     for name, world in LEADERLESS.items():
-        results = [result.delays for result in _runs(name, world, NULL_GROUPS)]
+        groups = MORE_GROUPS.get(name, NULL_GROUPS)
+        results = [result.delays for result in _runs(name, world, groups)]
         p = pd.concat(results)["p"].dropna()
         linked = sum(delays["significant"].any() for delays in results)
         rows.append(
             {
                 "World": name,
+                "Groups": f"{groups:,}",
                 "Pairs with p <= 0.05": f"{(p <= 0.05).mean():.1%} of {len(p):,}",
-                "Groups with any link": rate(linked, NULL_GROUPS),
+                "Groups with any link": rate(linked, groups),
             }
         )
     return Table(
         "Tracks: false links in groups without a leader",
-        f"{NULL_GROUPS} groups a world, of six animals for 2 minutes at 25 frames a second unless "
+        "Groups have six animals for 2 minutes at 25 frames a second unless "
         "stated. A link is a pair with adjusted p <= 0.05. The target for both columns is at most "
         "7%. Pairs of one group are not independent, so their share has no interval.",
         rows,
