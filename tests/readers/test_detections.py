@@ -296,3 +296,13 @@ def test_order_and_overlap_change_nothing(rows):
     assert triples(detections) == expected_triples(table.iloc[sorted(set(rows))])
     assert detections.rows["rows_read"].sum() == len(rows)
     assert left_out(detections.rows).get("duplicate", 0) == len(rows) - len(set(rows))
+
+
+def test_the_results_of_an_earlier_run_are_not_input(study):
+    expected = triples(read_detections(study))
+    for folder in (study, study / "results"):
+        write(folder / "animals.csv", "animal,rows_read\nAnna,3\n")
+        write(folder / "run.json", '{"program": "wholeads", "outputs": {"animals.csv": "0"}}')
+    detections = read_detections(study)
+    assert triples(detections) == expected
+    assert "earlier run" in notes(detections)
