@@ -1,1 +1,18 @@
-"""Analyses of tag detections."""
+"""Analyses of tag detections: each step on its own."""
+
+from wholeads.detections.arrow import Arrow, ks_arrow
+from wholeads.detections.data import Detections
+from wholeads.detections.published import reshuffled_arrows
+from wholeads.detections.rates import appearance_rate
+from wholeads.detections.rhythms import GapDistribution, gap_distribution, hour_profile
+
+__all__ = [
+    "Arrow",
+    "Detections",
+    "GapDistribution",
+    "appearance_rate",
+    "gap_distribution",
+    "hour_profile",
+    "ks_arrow",
+    "reshuffled_arrows",
+]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, partial
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -39,7 +40,7 @@ RESAMPLES, ALPHA = 10_000, 0.05
 RATE_BINS = 12
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class DetectionAnalysis:
     """What the detections show. The tables are described in docs/outputs.md.
 
@@ -55,12 +56,21 @@ class DetectionAnalysis:
     classes: pd.DataFrame | None
     roles: pd.DataFrame | None
     moves: pd.DataFrame | None
-    settings: dict[str, object]
+    settings: dict[str, Any]
     provenance: Provenance
     timing: Timing
     trait_classes: list[Trait]
     series: Series
     events: Visits
+
+    def __repr__(self) -> str:
+        links = len(self.graph.edges)
+        return f"<{type(self).__name__}: {len(self.graph)} animals, {links} links>"
+
+    @property
+    def alpha(self) -> float:
+        """The level at which `significant` was decided."""
+        return self.settings["alpha"]
 
     @cached_property
     def graph(self) -> nx.DiGraph:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from wholeads.detections.counting import ARRIVALS, COMPARED, EXPLAINED, SQUARES, TOGETHER
+from wholeads.detections.counting import ARRIVALS, COMPARED, EXPLAINED, ROUTINE, SQUARES, TOGETHER
 from wholeads.detections.encounters import Tallies
 from wholeads.detections.evidence import ratio, together_counts
 
@@ -16,7 +16,8 @@ def company(tallies: Tallies) -> dict[str, np.ndarray]:
 
     If the two ignore each other, a day's own count is one more draw from its other days' counts.
     The sum of such draws is taken as a Poisson count of clumps, with the same mean and variance.
-    The windows are combined by Simes's rule.
+    The count must also stand out from `MARGIN` times the other days' alone. Windows are combined
+    by Simes's rule.
     """
     totals = tallies.totals
     observed, expected = together_counts(totals)
@@ -24,13 +25,14 @@ def company(tallies: Tallies) -> dict[str, np.ndarray]:
     own_weight = 1 / (days + 1)
     surplus = tallies.terms[TOGETHER] - tallies.terms[EXPLAINED]
     among_others = totals[:, SQUARES] - tallies.sum_by_row(tallies.terms[EXPLAINED] ** 2)
-    variance = (1 - own_weight) * (
-        np.maximum(among_others, 0) + own_weight * tallies.sum_by_row(surplus**2)
-    )
+    among_others = np.maximum(among_others, 0)
+    variance = (1 - own_weight) * (among_others + own_weight * tallies.sum_by_row(surplus**2))
     mean = expected + own_weight * (observed - expected)
-    clump = np.maximum(ratio(variance, mean), 1e-3)
-    bar = mean + (MARGIN - 1) * expected
-    p = np.where(observed > bar, special.gammainc(observed / clump, bar / clump), 1.0)
+    solar = totals[:, ROUTINE] + totals[:, ROUTINE + 1]
+    p = np.maximum(
+        _clumped_tail(observed, mean, ratio(variance, mean)),
+        _clumped_tail(observed, MARGIN * expected, ratio(among_others, solar)),
+    )
     rows, window = np.arange(len(p)), p.argmin(axis=1)
     simes = (np.sort(p, axis=1) * p.shape[1] / np.arange(1, p.shape[1] + 1)).min(axis=1)
     return {
@@ -39,3 +41,8 @@ def company(tallies: Tallies) -> dict[str, np.ndarray]:
         "expected": expected[rows, window],
         "p": np.maximum(simes, 1e-300),
     }
+
+
+def _clumped_tail(count: np.ndarray, mean: np.ndarray, clump: np.ndarray) -> np.ndarray:
+    clump = np.maximum(clump, 1e-3)
+    return np.where(count > mean, special.gammainc(count / clump, mean / clump), 1.0)

@@ -112,39 +112,37 @@ def add_up(
 
     An arrival that has no other day to be compared with is left out.
     """
-    half, used = scales.cycles[0] / 2, bounds[0]
+    used = bounds[0]
     for row in range(len(totals)):
         total = totals[row]
         for way in range(2 * row_bounds[row], 2 * row_bounds[row + 1]):
             span, swap = way // 2, way % 2
             own, theirs = FIRST_FROM + 2 * swap, SECOND_FROM - 2 * swap
             low, high = spans[span, theirs], spans[span, theirs + 1]
-            near = far = low
+            near = low
             for i in range(spans[span, own], spans[span, own + 1]):
-                time, block = visits[i].time, visits[i].block
-                while near < high and visits[near].time <= time - half:
+                time, block, compared = visits[i].time, visits[i].block, 0
+                while near < high and visits[near].time < time:
                     near += 1
-                while far < high and visits[far].time < time + half:
-                    far += 1
-                compared = 0
-                for cycle in range(2 if far > near else 0):
+                nearest = min(
+                    visits[near].time - time if near < high else np.inf,
+                    time - visits[near - 1].time if near > low else np.inf,
+                )
+                for cycle in range(2):
                     period = scales.cycles[cycle]
+                    if nearest >= period / 2:
+                        continue
                     days = _other_days(visits, i, low, near, high, period, scales, scores, scaled)
-                    if cycle == 0:
-                        compared = days
-                        if not compared:
-                            break
-                        used = _open(block, bounds[row], used, slot, block_of)
+                    if cycle == 0 and days:
+                        compared, used = days, _open(block, bounds[row], used, slot, block_of)
+                    after, before = ROUTINE + 2 * cycle + swap, ROUTINE + 2 * cycle + 1 - swap
                     for day in range(days):
                         if not scaled[day]:
                             continue
-                        weight = scaled[day] * (far - near) / days
+                        weight = scaled[day] / days
                         for k in range(WIDTH):
-                            total[ROUTINE + 2 * cycle + swap, k] += weight * scores[day, AFTER, k]
-                        for k in range(WIDTH):
-                            total[ROUTINE + 2 * cycle + 1 - swap, k] += (
-                                weight * scores[day, BEFORE, k]
-                            )
+                            total[after, k] += weight * scores[day, AFTER, k]
+                            total[before, k] += weight * scores[day, BEFORE, k]
                         if cycle == 0:
                             column, here = swap * COMPARISONS + day, slot[block]
                             kept = other_day_row[block, column] == row
@@ -161,13 +159,15 @@ def add_up(
                 for k in range(WIDTH):
                     total[ARRIVALS + swap, k] += share
                     total[COMPARED, k] += share * compared
-                for j in range(near, far):
-                    if _in_reach(visits[i], visits[j], 0.0, scales):
+                for step in (-1, 1):
+                    j = near - (step < 0)
+                    while low <= j < high and _in_reach(visits[i], visits[j], 0.0, scales):
                         # Both halves of an encounter must fall in one block.
                         shared = min(block, visits[j].block)
                         used = _open(shared, bounds[row], used, slot, block_of)
                         here = terms[slot[shared]]
                         _observe(visits[i], visits[j], swap, scales, scores, total, here)
+                        j += step
         bounds[row + 1] = used
 
 
@@ -194,9 +194,9 @@ def _other_days(
 ) -> int:
     """Score arrival `i` against the other animal's nearest other days, and count those days.
 
-    `scaled` becomes 1 / the day's visits, or 0 for a day with no encounter.
+    `scaled` becomes its visits on the day itself over those on that day, or 0 with no encounter.
     """
-    own, days, frequency = visits[i], 0, 1 / period
+    own, days, today, frequency = visits[i], 0, 0, 1 / period
     for step in (-1, 1):
         j, most = near - (step < 0), days + COMPARISONS // 2
         while low <= j < high and days < most:
@@ -210,7 +210,9 @@ def _other_days(
                 heard, j = heard + 1, j + step
             if counts:
                 scaled[days] = 1 / heard if met else 0.0
-                days += 1
+            days, today = days + counts, today + heard * (turns == 0)
+    for day in range(days):
+        scaled[day] *= today
     return days
 
 

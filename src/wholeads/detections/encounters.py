@@ -53,7 +53,7 @@ def find_spans(visits: Visits, pairs: np.ndarray) -> np.ndarray:
     runs = np.append(np.flatnonzero(visits.arrivals.starts), len(visits.records))
     first_run = np.searchsorted(runs, visits.arrivals.bounds)
     spans = np.empty((np.diff(first_run)[pairs].min(axis=1).sum(), SPAN_COLUMNS), np.int64)
-    reach, half_cycle = visits.timing.windows[-1], visits.timing.cycles[0] / 2
+    reach, half_cycle = visits.timing.windows[-1], max(visits.timing.cycles) / 2
     return spans[: list_spans(visits.records, runs, first_run, pairs, reach, half_cycle, spans)]
 
 

@@ -30,10 +30,18 @@ def mirrored(totals: np.ndarray) -> np.ndarray:
     return swapped
 
 
+def routine_counts(totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return "after" and "before" as the day explains them, or the tide if it explains far more."""
+    daily, tidal = totals[..., ROUTINE : ROUTINE + 2, :], totals[..., ROUTINE + 2 :, :]
+    daily_sum, tidal_sum = (x.sum(axis=(-2, -1), keepdims=True) for x in (daily, tidal))
+    counts = np.where(tidal_sum > 1.2 * daily_sum, tidal, daily)
+    return counts[..., 0, :], counts[..., 1, :]
+
+
 def net_order(totals: np.ndarray) -> np.ndarray:
     """Count "second after first" minus the reverse, beyond routine, for each window."""
-    routine = totals[..., ROUTINE, :] - totals[..., ROUTINE + 1, :]
-    return totals[..., AFTER, :] - totals[..., BEFORE, :] - routine
+    after, before = routine_counts(totals)
+    return totals[..., AFTER, :] - totals[..., BEFORE, :] - (after - before)
 
 
 def order_scores(totals: np.ndarray, error: np.ndarray) -> np.ndarray:
@@ -83,27 +91,24 @@ def describe(totals: np.ndarray, error: np.ndarray, arrivals: np.ndarray) -> dic
     The window is the one that surely holds most of the excess. The upper end of the interval holds
     for every window, so that it says how strong a link the data rule out.
     """
-    rows, net = np.arange(len(totals)), net_order(totals)
-    window = np.argmax(net - error + 1e9 * (order_scores(totals, error) > 0), axis=1)
-    at_window = totals[rows, :, window].T
+    rows, net, scores = np.arange(len(totals)), net_order(totals), order_scores(totals, error)
+    window = np.argmax(net - INTERVAL_Z * error + 1e9 * (scores > 0), axis=1)
+    low = np.minimum(net, scores * error) - INTERVAL_Z * error
     high = net + INTERVAL_Z**2 / 2 + INTERVAL_Z * np.sqrt(error**2 + INTERVAL_Z**2 / 4)
-    excess, deficit = (
-        at_window[AFTER] - at_window[ROUTINE],
-        at_window[ROUTINE + 1] - at_window[BEFORE],
-    )
-    later = ratio(at_window[LEAVES_LATER], at_window[AFTER] + at_window[BEFORE])
-    low = net - INTERVAL_Z * error
+    after, before, later = totals[rows, :, window].T[[AFTER, BEFORE, LEAVES_LATER]]
+    usual_after, usual_before = (counts[rows, window] for counts in routine_counts(totals))
+    strength = ratio(net[rows, window], arrivals).clip(0, 1)
     return {
         "window": window,
-        "strength": ratio(net[rows, window], arrivals).clip(0, 1),
+        "strength": strength,
         "strength_low": ratio(low[rows, window], arrivals).clip(0, 1),
         "strength_high": ratio(high.max(axis=1), arrivals).clip(0, 1),
-        "kind": np.where(excess >= deficit, "follows", "avoids"),
-        "after": at_window[AFTER],
-        "before": at_window[BEFORE],
-        "expected_after": at_window[ROUTINE],
-        "expected_before": at_window[ROUTINE + 1],
-        "leaves_first": (1 + later) / 2,
+        "kind": np.where(after - usual_after >= usual_before - before, "follows", "avoids"),
+        "after": after,
+        "before": before,
+        "expected_after": usual_after,
+        "expected_before": usual_before,
+        "leaves_first": (1 + ratio(later, after + before)) / 2,
     }
 
 

@@ -157,6 +157,7 @@ def _links(
             **columns,
             "window": np.array(visits.timing.windows)[columns["window"]],
             "follower_arrivals": arrivals,
+            "blocks_shared": np.diff(tallies.bounds),
             "p": p,
         }
     )

@@ -6,8 +6,9 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from wholeads.detections.arrow import add_lags, arrows, as_ticks
+from wholeads.detections.arrow import add_lags, arrows, as_ticks, ks_arrow
 from wholeads.detections.rates import follows_or_avoids
 from wholeads.detections.reshuffle import count_hits, lag_bins
 from wholeads.detections.series import Series
@@ -62,6 +63,15 @@ def published_links(
     links["p"] = p_value(hits, resamples)
     links["p_low"], links["p_high"] = share_interval(hits, resamples)
     return links.drop(columns=["first", "second"])
+
+
+def reshuffled_arrows(
+    first: ArrayLike, second: ArrayLike, *, resamples: int = 1000, seed: int = 0
+) -> np.ndarray:
+    """Return the arrows of one pair with its identities reshuffled (the paper's Figure 3)."""
+    pool, rng, split = np.append(first, second), stream(seed, "pair"), np.size(first)
+    drawn = (np.split(rng.permutation(pool), [split]) for _ in range(resamples))
+    return np.array([ks_arrow(*pair).arrow for pair in drawn])
 
 
 def _observed_arrows(series: Series, ticks: np.ndarray) -> pd.DataFrame:

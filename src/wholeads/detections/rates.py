@@ -91,7 +91,7 @@ def _shared_places(visits: Visits, first: int, second: int) -> np.ndarray:
 
 
 def _able_to_arrive(cue: np.ndarray, response: np.ndarray, visit_gap: float) -> Intervals:
-    """Return the complement of the response's stays and of the times that either was not in place."""
+    """Return the times outside the response's stays at which both animals could be heard."""
     starts, ends = [response["time"]], [response["leave"] + visit_gap]
     for own in (cue, response):
         opened, closed = union(own["opened"], own["closed"])

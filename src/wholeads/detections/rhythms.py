@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wholeads.detections.classes import Trait
+from wholeads.detections.classes import Trait, choose_traits
 from wholeads.detections.data import Detections
 from wholeads.detections.series import Series, as_series
+from wholeads.errors import InputError
 
 QUARTER_HOUR = 900
 FITTED_GAPS, FEWEST_IN_TAIL, CUTS_TRIED = 5000, 50, 12
@@ -30,9 +31,13 @@ class GapDistribution:
     distance: float = np.nan
 
 
-def hour_profile(detections: Detections, trait: Trait | None = None) -> pd.DataFrame:
-    """Return the share of detections in each hour of the site's day, by animal, class and pooled."""
-    return hours_of(as_series(detections), detections.timezone, [trait] if trait else [])
+def hour_profile(detections: Detections, *, traits: str | None = None) -> pd.DataFrame:
+    """Return the share of detections by hour of the site's day: pooled, by class and by animal."""
+    if not detections.dated:
+        raise InputError("These times have no calendar, and so no hours. Give --time-format.")
+    series = as_series(detections)
+    chosen = choose_traits(detections.traits, traits, series.animals)
+    return hours_of(series, detections.timezone, chosen)
 
 
 def hours_of(series: Series, timezone: str, traits: list[Trait]) -> pd.DataFrame:

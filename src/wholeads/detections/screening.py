@@ -56,7 +56,7 @@ def _false_detections(series: Series, timing: Timing, listed: bool) -> np.ndarra
 
     A detection is lone if its ID was not heard at that station within 30 ping intervals. Where an
     ID is mostly heard in visits, a lone detection is a brief visit. Where it is mostly lone, those
-    are false, and so is the whole of an unlisted ID that is mostly lone. Feeders have no collisions.
+    are false, and so is the whole of an unlisted ID that is mostly lone. Feeders make up none.
     """
     silent = series.gaps > max(LONE_PINGS * timing.ping, timing.visit_gap)
     lone = silent & np.append(silent[1:], True)

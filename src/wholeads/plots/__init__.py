@@ -1,1 +1,53 @@
-"""Result in, matplotlib axes out."""
+"""Result in, matplotlib axes out. Each plot takes `ax`, or makes a figure of its own."""
+
+from wholeads.plots.comparison import plot_comparison, plot_null
+from wholeads.plots.front import plot_front_shares, plot_leader_shares, plot_spells
+from wholeads.plots.lags import plot_arrows, plot_events, plot_lags, plot_rates
+from wholeads.plots.leadership import (
+    plot_correlation,
+    plot_delay_matrix,
+    plot_delays,
+    plot_ranking,
+    plot_timeline,
+)
+from wholeads.plots.links import (
+    plot_classes,
+    plot_edge_kinds,
+    plot_layers,
+    plot_order,
+    plot_strengths,
+)
+from wholeads.plots.maps import plot_curve, plot_difference, plot_map
+from wholeads.plots.network import plot_network
+from wholeads.plots.rhythms import plot_gaps, plot_hours, plot_raster
+from wholeads.plots.rules import plot_rule
+
+__all__ = [
+    "plot_arrows",
+    "plot_classes",
+    "plot_comparison",
+    "plot_correlation",
+    "plot_curve",
+    "plot_delay_matrix",
+    "plot_delays",
+    "plot_difference",
+    "plot_edge_kinds",
+    "plot_events",
+    "plot_front_shares",
+    "plot_gaps",
+    "plot_hours",
+    "plot_lags",
+    "plot_layers",
+    "plot_leader_shares",
+    "plot_map",
+    "plot_network",
+    "plot_null",
+    "plot_order",
+    "plot_ranking",
+    "plot_raster",
+    "plot_rates",
+    "plot_rule",
+    "plot_spells",
+    "plot_strengths",
+    "plot_timeline",
+]

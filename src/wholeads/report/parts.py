@@ -29,12 +29,22 @@ class Listing:
     file: str
 
 
+Part = str | Picture | Listing
+
+
+def one_axes(
+    name: str, caption: str, plot: Callable[..., object], size: tuple[float, float]
+) -> Picture:
+    """Make a picture from a plot that lacks only its `ax`."""
+    return Picture(name, caption, lambda figure: plot(ax=figure.subplots()), size)
+
+
 @dataclass(frozen=True)
 class Section:
     """A heading and, in order, its paragraphs, figures and tables."""
 
     title: str
-    parts: list[str | Picture | Listing]
+    parts: list[Part]
 
 
 @dataclass(frozen=True)

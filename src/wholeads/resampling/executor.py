@@ -39,6 +39,12 @@ class Executor:
     def __post_init__(self) -> None:
         require_positive("threads", self.threads)
 
+    def check(self) -> None:
+        """Fail now, and not after a long read, if the scheduler cannot be used."""
+        if self.scheduler:
+            with _connect(self.scheduler):
+                pass
+
     def map(
         self, function: Callable[[Task], Outcome], tasks: Iterable[Task], label: str = ""
     ) -> Iterator[Outcome]:

@@ -1,0 +1,5 @@
+"""`python -m wholeads` is the command."""
+
+from wholeads.cli import main
+
+main()

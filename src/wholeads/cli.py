@@ -1,0 +1,266 @@
+"""The command line: a thin layer over `import wholeads`."""
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import wholeads as wl
+from wholeads.report.folder import RUN_RECORD, check_destination, replacing
+from wholeads.terminal import print_findings, printable, progress_bar
+
+app = typer.Typer(
+    help="Who leads whom in a group of animals, and by what rules.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _option(metavar: str, text: str, default: str | bool = True) -> Any:
+    """Describe an option. `default` is said in words where it is not the parameter's own value."""
+    if isinstance(default, str):
+        text, default = f"{text}  [default: {default}]", False
+    return typer.Option(metavar=metavar, help=text, show_default=default)
+
+
+Text, Number, Count = str | None, float | None, int | None
+Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Files, folders or globs.")]
+Out = Annotated[Path, _option("DIR", "Folder for the results.")]
+Seed = Annotated[int, _option("N", "Seed of all random draws.")]
+Resamples = Annotated[Count, _option("N", "Number of resamples for each test.", "10,000")]
+Method = Annotated[str, _option("default|published", "Use 'published' to compare with papers.")]
+Columns = Annotated[Text, _option("ROLE=NAME,...", "Names of the columns.", "recognised")]
+Animals = Annotated[Text, _option("FILE", "Table of animals and traits.", "one in the folder")]
+TimeFormat = Annotated[
+    Text, _option("FORMAT", "Such as '%d/%m/%Y %H:%M' or seconds.", "recognised")
+]
+Scheduler = Annotated[Text, _option("ADDRESS", "Run on this Dask scheduler.", "this machine")]
+FROM_FILE, FROM_DATA = "from the file", "from the data"
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"wholeads {wl.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(out: Out = Path("wholeads-demo"), seed: Seed = 0) -> None:
+    """Run both analyses on simulated animals."""
+    print("Tracks: 20 pairs of fish. In each, a bold fish is faster and heeds its partner less.")
+    pairs = wl.simulate.simulate_kind("pairs", seed=seed)
+    _run(wl.analyse_tracks, lambda: pairs.data, out / "tracks", None, seed=seed)
+    network = wl.simulate.simulate_kind("network", seed=seed)
+    planted = ", ".join(network.truth["leader"] + " leads " + network.truth["follower"])
+    print(f"\nDetections: 10 tagged animals at one receiver. Planted: {planted}.")
+    _run(wl.analyse_detections, lambda: network.data, out / "detections", None, seed=seed)
+
+
+@app.command()
+def tracks(
+    paths: Paths,
+    fps: Annotated[Number, _option("N", "Frames per second.", FROM_FILE)] = None,
+    scale: Annotated[
+        Number, _option("N", "Units of length per pixel.", f"{FROM_FILE}, or 1")
+    ] = None,
+    unit: Annotated[Text, _option("NAME", "Unit of length, such as mm.", FROM_FILE)] = None,
+    animals: Animals = None,
+    compare: Annotated[
+        Text, _option("COLUMN", "Trait to compare.", "leaders with followers")
+    ] = None,
+    radius: Annotated[
+        Number, _option("R", "Reach of the maps, in --unit.", f"4 body lengths, or {FROM_DATA}")
+    ] = None,
+    bin_width: Annotated[Number, _option("W", "Width of a bin, in --unit.", "0.16 radius")] = None,
+    bin_step: Annotated[Number, _option("S", "Step between bins, in --unit.", "width / 4")] = None,
+    max_lag: Annotated[Number, _option("SECONDS", "Longest delay looked for.", FROM_DATA)] = None,
+    neighbours: Annotated[Count, _option("K", "Use the nearest K neighbours.", "all")] = None,
+    map: Annotated[
+        list[str] | None,
+        _option("QUANTITY:VARIABLES", "Add a map, such as turning_force:x,y. Repeatable.", "none"),
+    ] = None,
+    repeatability: Annotated[
+        bool, typer.Option("--repeatability", help="Repeat the tests 15 times.  [default: off]")
+    ] = False,
+    arena: Annotated[
+        Text, _option("SHAPE", "circle:x,y,r or polygon:x1,y1,..., in the file's units.", FROM_FILE)
+    ] = None,
+    body_length: Annotated[Number, _option("L", "Body length, in --unit.", FROM_FILE)] = None,
+    keypoint: Annotated[Text, _option("NAME", "Point of a pose to use.", "its centre")] = None,
+    y_axis: Annotated[Text, _option("up|down", "Where the file's y points.", "by format")] = None,
+    columns: Columns = None,
+    time_format: TimeFormat = None,
+    method: Method = "default",
+    resamples: Resamples = None,
+    alpha: Annotated[float, _option("P", "Level for adjusted p-values.")] = 0.05,
+    seed: Seed = 0,
+    scheduler: Scheduler = None,
+    out: Out = Path("wholeads-tracks"),
+) -> None:
+    """Find leaders and rules of interaction in video or GPS tracks."""
+    _run(
+        wl.analyse_tracks,
+        lambda: wl.read_tracks(
+            paths,
+            fps=fps,
+            scale=scale,
+            unit=unit,
+            animals=animals,
+            columns=columns,
+            keypoint=keypoint,
+            y_axis=y_axis,
+            body_length=body_length,
+            arena=arena,
+            time_format=time_format,
+        ),
+        out,
+        scheduler,
+        compare=compare,
+        radius=radius,
+        bin_width=bin_width,
+        bin_step=bin_step,
+        max_lag=max_lag,
+        neighbours=neighbours,
+        maps=map or (),
+        repeatability=repeatability,
+        method=method,
+        resamples=resamples,
+        alpha=alpha,
+        seed=seed,
+    )
+
+
+@app.command()
+def detections(
+    paths: Paths,
+    animals: Animals = None,
+    deployments: Annotated[
+        Text, _option("FILE", "Table of stations, receivers and dates.", "one in the folder")
+    ] = None,
+    traits: Annotated[
+        Text,
+        _option(
+            "NAME,...",
+            "Traits to test. A number is cut at its median, or as in length:60.",
+            "sex, species, size and the like",
+        ),
+    ] = None,
+    station: Annotated[
+        list[str] | None, _option("NAME", "Keep only this station. Repeatable.", "all")
+    ] = None,
+    timezone: Annotated[Text, _option("ZONE", "The site's, such as Europe/Madrid.", "UTC")] = None,
+    visit_gap: Annotated[
+        Text, _option("TIME", "Silence that ends a visit, as in 45s or 30min.", "10 ping intervals")
+    ] = None,
+    max_lag: Annotated[
+        Text, _option("TIME", "Longest lag that counts as following.", "1h, less in short records")
+    ] = None,
+    cycle: Annotated[
+        Text, _option("TIME|none", "Period of the routines, as in 12.42h.", "the day and the tide")
+    ] = None,
+    columns: Columns = None,
+    time_format: TimeFormat = None,
+    method: Method = "default",
+    scheme: Annotated[str, _option("global|pair|gaps", "What 'published' reshuffles.")] = "global",
+    resamples: Resamples = None,
+    alpha: Annotated[
+        Number, _option("P", "False discovery rate.", "0.05; p <= 0.002 if published")
+    ] = None,
+    seed: Seed = 0,
+    scheduler: Scheduler = None,
+    out: Out = Path("wholeads-detections"),
+) -> None:
+    """Find who follows whom in tag detections."""
+    _run(
+        wl.analyse_detections,
+        lambda: wl.read_detections(
+            paths,
+            animals=animals,
+            deployments=deployments,
+            columns=columns,
+            time_format=time_format,
+            timezone=timezone,
+            station=station or None,
+        ),
+        out,
+        scheduler,
+        traits=traits,
+        visit_gap=visit_gap,
+        max_lag=max_lag,
+        cycle=cycle,
+        method=method,
+        scheme=scheme,
+        resamples=resamples,
+        alpha=alpha,
+        seed=seed,
+    )
+
+
+@app.command()
+def simulate(
+    kind: Annotated[
+        str,
+        typer.Argument(
+            metavar="KIND",
+            help="Tracks: pairs, identical-pairs, flock. Detections with leaders: toy, following, "
+            "network, array. Without: independent, schedules, weather, together, long-stay, "
+            "fast-tag.",
+        ),
+    ],
+    animals: Annotated[Count, _option("N", "Number of animals.", "2; 10 in groups")] = None,
+    length: Annotated[Count, _option("N", "Frames of tracks, or days.", "by kind")] = None,
+    seed: Seed = 0,
+    out: Out = Path("wholeads-simulation"),
+) -> None:
+    """Write plain tables with a known truth."""
+    from wholeads.report.tables import write_csv
+
+    tables = wl.simulate.simulate_kind(kind, seed=seed, animals=animals, length=length).tables()
+    record = {"kind": kind, "seed": seed, "animals": animals, "length": length}
+    with replacing(out, record, record_name="simulation.json") as scratch:
+        for name, table in tables.items():
+            write_csv(table, scratch / name)
+    command = "tracks" if "tracks.csv" in tables else "detections"
+    print(f'Wrote {", ".join(tables)}. Next: wholeads {command} "{out}"')
+
+
+def _run(
+    analyse: Callable[..., Any], read: Callable[[], Any], out: Path, scheduler: Text, **options: Any
+) -> None:
+    check_destination(out, ["report.html", "animals.csv"], record_name=RUN_RECORD)
+    with progress_bar() as progress:
+        executor = wl.Executor(scheduler=scheduler, progress=progress)
+        executor.check()
+        result = analyse(read(), executor=executor, **options)
+        report = result.save(out, progress=progress)
+    print_findings(result.findings)
+    print(f"Report: {report}")
+
+
+def main() -> None:
+    """Run the command. What the user can put right is told in one message, with no traceback."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="wholeads")
+    except wl.InputError as error:
+        sys.exit(f"wholeads: {printable(error)}")
+    except OSError as error:
+        sys.exit(f"wholeads: {printable(error)}. Check the path, and that you may use it.")
+    except MemoryError:
+        sys.exit("wholeads: out of memory. Give fewer files, animals or frames at a time.")

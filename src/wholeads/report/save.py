@@ -1,0 +1,37 @@
+"""Writing everything that a run gives."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from wholeads.provenance import Provenance
+from wholeads.report.folder import RUN_RECORD, replacing
+from wholeads.report.page import render_page, save_picture
+from wholeads.report.parts import Picture, Report
+from wholeads.report.tables import write_csv
+from wholeads.resampling.executor import Progress
+
+
+def save_report(
+    report: Report, provenance: Provenance, folder: Path, progress: Progress | None
+) -> None:
+    """Write the tables, figures, page and record, in place of any earlier run's."""
+    record = {
+        "seed": report.record["seed"],
+        "settings": {**provenance.settings, **report.record},
+        "inputs": [asdict(file) for file in provenance.files],
+        "notes": provenance.notes,
+    }
+    inputs = [file.path for file in provenance.files]
+    parts = (part for section in report.sections for part in section.parts)
+    pictures = [part for part in parts if isinstance(part, Picture)]
+    with replacing(folder, record, record_name=RUN_RECORD, inputs=inputs) as scratch:
+        for name, table in report.tables.items():
+            write_csv(table, scratch / name)
+        figures = scratch / "figures"
+        figures.mkdir()
+        for done, picture in enumerate(pictures, 1):
+            save_picture(picture, figures)
+            if progress:
+                progress("Drawing figures", done, len(pictures))
+        for name, text in {**report.documents, "report.html": render_page(report, figures)}.items():
+            (scratch / name).write_text(text, encoding="utf-8")

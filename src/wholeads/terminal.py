@@ -1,0 +1,40 @@
+"""What the command shows while it works and when it is done."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def printable(text: object) -> str:
+    """Keep names from a file from steering the terminal."""
+    return CONTROL_CHARACTERS.sub(" ", str(text))
+
+
+def print_findings(findings: list[str]) -> None:
+    """Print each finding as an item of a list."""
+    width = min(shutil.get_terminal_size((100, 24)).columns, 100)
+    whole_words = {"break_on_hyphens": False, "break_long_words": False}
+    for finding in findings:
+        print("- " + "\n  ".join(textwrap.wrap(printable(finding), width - 3, **whole_words)))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Show one bar on standard error, if that is a terminal, and clear it afterwards."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Reading", total=None)
+
+        def show(label: str, done: int, total: int) -> None:
+            if label != bar.tasks[0].description:
+                bar.reset(task)
+            bar.update(task, description=label, completed=done, total=total)
+
+        yield show
