@@ -251,6 +251,12 @@ def test_inline_traits_and_names_that_match_nothing():
         read_tracks(TABLE, fps=1, animals=pd.DataFrame({"animal": ["z"], "mass": [3]}))
 
 
+def test_traits_are_kept_whatever_they_are_called():
+    traits = {"social_unit": ["p", "q"], "sedated": ["no", "yes"], "planted_delay": [0.5, 1]}
+    sheet = pd.DataFrame({"animal": ["a", "b"], **traits})
+    assert read_tracks(TABLE, fps=1, animals=sheet).traits.to_dict("list") == sheet.to_dict("list")
+
+
 def test_numbered_names():
     assert read_tracks(POSITIONS, fps=1)[0].numbered
     assert not read_tracks(long_table(POSITIONS, ["312", "511"]), fps=1)[0].numbered

@@ -25,8 +25,9 @@ _UNKNOWN = ("unknown", "unk", "?", "-", "undetermined")
 _USUAL = re.compile(r"(animal)?sex|species|age|length|weight|mass|size")
 # Columns about the equipment or the paperwork.
 _TECHNICAL = re.compile(
-    r"^$|^unnamed|^(lat|lon|long|x|y|z|notes?|comments?|remarks?|protocol|codespace)$|latitude|longitude"
-    r"|^(sensor|transmitter|receiver|tag(?!ging))|delay$|serial|date|time$|units?$"
+    r"|unnamed\d*|lat|lon|long|x|y|z|notes?|comments?|remarks?|.*(latitude|longitude|datetime)"
+    r"|(min|max|average|nominal)delay|(length|weight|age)\d?unit|serial(nr|number)?"
+    r"|(sensor|transmitter|receiver).*|tag(serial.*|(sub)?type|model|manufacturer|code)"
 )
 
 
@@ -35,7 +36,7 @@ Record = tuple[tuple[str, ...], str, str]
 
 
 def is_trait(name: str) -> bool:
-    return not _TECHNICAL.search(key(name))
+    return not _TECHNICAL.fullmatch(key(name))
 
 
 def trait_name(name: str) -> str:
