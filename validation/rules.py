@@ -54,7 +54,7 @@ NULL_WORLDS: dict[str, tuple[World, str | None]] = {
     "Pairs in open water": (alike, None),
     "Small tank, 0.5 mm of tracking noise": (partial(alike, tank=200, noise=0.5), None),
     "Trials of 300 to 3,000 frames": (uneven, None),
-    "Preferred speeds drift over 5 s": (partial(alike, mood=5), None),
+    "Preferred speeds drift over 15 s of 40": (partial(alike, mood=15), None),
     "One leader against nine, 3 groups": (partial(alike, trials=3, animals=10, frames=800), None),
     "5 short trials against 15 long ones": (short_against_long, "kind"),
     "Unlike individuals, each seen twice": (reused, "kind"),

@@ -61,6 +61,12 @@ def test_findings_say_what_limits_them(study, options, words):
     assert words in " ".join(report.findings)
 
 
+def test_an_order_that_never_changes_is_pointed_out():
+    tracks = changed(shoals(trials=10, frames=1000), lambda p: np.stack([p[20:, 0], p[:-20, 0]], 1))
+    findings = tracks_report(analyse_tracks(tracks, resamples=199, bin_step=16)).findings
+    assert any("seldom changed" in finding for finding in findings)
+
+
 def straight(positions):
     return np.arange(len(positions))[:, None, None] * [1.0, 0] + positions[0]
 

@@ -30,8 +30,6 @@ NEGLIGIBLE = 0.15
 WHOLE_CURVE = 1.5
 # A difference of this many standard errors survives adjustment about four times in five.
 DETECTABLE = 3.6
-# Comparing under this share of the frames means that the gap was near its longest.
-SLOW_ORDER = 0.25
 
 
 def rules_findings(analysis: TrackAnalysis) -> list[str]:
@@ -188,9 +186,9 @@ def _rounded(value: float) -> str:
 
 
 def _slow_order(analysis: TrackAnalysis) -> str:
-    used = analysis.animals.query("frames_compared > 0")
-    share = (used["frames_compared"] / used["frames_used"]).median()
-    if not analysis.study.plan.holds_out or share > SLOW_ORDER:
+    frames = analysis.animals.groupby("trial")["frames_used"].max()
+    seconds = frames / analysis.leadership.groups.set_index("trial")["fps"]
+    if (analysis.study.plan.gap or 0) < seconds.median():
         return ""
     return (
         "The order of the animals seldom changed within a trial. Even identical animals would then "

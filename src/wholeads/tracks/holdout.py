@@ -14,7 +14,7 @@ from wholeads.tracks.settings import in_company
 BLOCKS, FRAMES_IN_BLOCK = 40, 50
 # The gap is this many times as long as the order of the animals is remembered, within these shares
 # of the trial.
-MEMORIES, SHORTEST_GAP, LONGEST_GAP = 3, 0.1, 0.6
+MEMORIES, SHORTEST_GAP, LONGEST_GAP = 5, 0.1, 0.6
 # Categories whose trials differ more than this in mean length are cut to match.
 UNEQUAL = 1.1
 
