@@ -19,3 +19,8 @@ class Case:
     baseline: Side | None = None
     baseline_name: str = ""
     baseline_scale: float = 1.0
+
+
+def growth(name: str, work: str, large: Side, small: Side) -> Case:
+    """Set a piece of work beside a tenth of itself."""
+    return Case(f"growth-{name}", work, large, "at most 12x the time", small, "a tenth of it")

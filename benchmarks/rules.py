@@ -8,7 +8,7 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.stats import binned_statistic_2d
 
-from benchmarks.case import Case
+from benchmarks.case import Case, growth
 from wholeads.resampling.executor import LOCAL
 from wholeads.simulate.shoal import simulate_shoals
 from wholeads.tracks import (
@@ -119,12 +119,6 @@ def whole_crowd(_: Path) -> Work:
 def fitted_rules(_: Path) -> Work:
     tracks = simulate_shoals(trials=20, animals=10, frames=6000, seed=13, tank=750, noise=0.1)
     return lambda: fit_rules(reduce_tracks(tracks, compare="kind"))
-
-
-def growth(name: str, work: str, large: Callable, small: Callable) -> Case:
-    return Case(
-        f"tracks-growth-{name}", work, large, "at most 12x the time", small, "a tenth of it"
-    )
 
 
 PAPER = "40 pairs x 14,400 frames"

@@ -29,7 +29,9 @@ def _option(metavar: str, text: str, default: str | bool = True) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=default)
 
 
-Text, Number, Count = str | None, float | None, int | None
+Text = str | None
+Number = float | None
+Count = int | None
 Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Files, folders or globs.")]
 Out = Annotated[Path, _option("DIR", "Folder for the results.")]
 Seed = Annotated[int, _option("N", "Seed of all random draws.")]

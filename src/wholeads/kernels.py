@@ -19,5 +19,5 @@ def kernel(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile a step of a kernel. It may not allocate, which frees it from counting references."""
-    options = {"error_model": "numpy", "forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(_nrt=False, no_cfunc_wrapper=True, **options)(function))
+    lean: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(error_model="numpy", forceinline=True, **lean)(function))

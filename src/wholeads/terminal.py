@@ -17,9 +17,11 @@ def printable(text: object) -> str:
 def print_findings(findings: list[str]) -> None:
     """Print each finding as an item of a list."""
     width = min(shutil.get_terminal_size((100, 24)).columns, 100)
-    whole_words = {"break_on_hyphens": False, "break_long_words": False}
+    wrapper = textwrap.TextWrapper(
+        width - 1, "- ", "  ", break_on_hyphens=False, break_long_words=False
+    )
     for finding in findings:
-        print("- " + "\n  ".join(textwrap.wrap(printable(finding), width - 3, **whole_words)))
+        print(wrapper.fill(printable(finding)))
 
 
 @contextmanager

@@ -121,8 +121,9 @@ class DetectionAnalysis:
 
     @property
     def _nodes(self) -> pd.DataFrame:
-        names = self.series.animals[np.diff(self.series.bounds) > 0]
-        return pd.DataFrame({trait.name: trait.classes for trait in self.trait_classes}, names)
+        return pd.DataFrame(
+            {trait.name: trait.classes for trait in self.trait_classes}, self.series.heard
+        )
 
 
 def analyse_detections(
@@ -146,16 +147,16 @@ def analyse_detections(
     alpha = alpha or (ALPHA if default else EDGE_LEVEL)
     draws = resamples or RESAMPLES
     series = as_series(detections)
-    _require_pairs(series)
-    scales = {"visit_gap": visit_gap, "max_lag": max_lag, "cycle": cycle}
-    time_scales = partial(study_timing, dated=detections.dated, **scales)
+    _require_pairs(series, detections.provenance)
+    time_scales = partial(
+        study_timing, dated=detections.dated, visit_gap=visit_gap, max_lag=max_lag, cycle=cycle
+    )
     timing = time_scales(series)
     screened = screen(series, timing, listed=detections.listed, dated=detections.dated, act=default)
     if screened.series is not series and len(screened.series.time):
         timing = time_scales(screened.series)
     series = screened.series
-    heard = np.where(np.diff(series.bounds) > 0, series.animals, None)
-    chosen = choose_traits(detections.traits, traits, screened.animals.index[pd.notna(heard)])
+    chosen = choose_traits(detections.traits, traits, series.heard)
     found: dict[str, pd.DataFrame | None] = dict.fromkeys(tables.OPTIONAL)
     if default:
         events = find_visits(series, timing, detections)
@@ -168,9 +169,12 @@ def analyse_detections(
         links = tables.adjusted(links, alpha).assign(significant=links["p"] <= alpha, direct=pd.NA)
     pairs = tables.pair_table(links, series)
     edges = tables.coded(strongest_links(pairs[pairs["kind"] == "follows"]), series)
-    tested = np.where(np.isin(np.arange(len(heard)), links[["leader", "follower"]]), heard, None)
+    tested = links[["leader", "follower"]].to_numpy()
     permutations = resamples or EDGE_PERMUTATIONS
-    kinds = [edge_kinds(edges, t, tested, seed=seed, resamples=permutations) for t in chosen]
+    kinds = [
+        edge_kinds(edges, t, series.animals, tested, seed=seed, resamples=permutations)
+        for t in chosen
+    ]
     settings = {
         "method": method,
         **({} if default else {"scheme": scheme}),
@@ -196,11 +200,13 @@ def analyse_detections(
     )
 
 
-def _require_pairs(series: Series) -> None:
+def _require_pairs(series: Series, provenance: Provenance) -> None:
     if len(series.animals) < 2:
+        source = provenance.files[0].path if provenance.files else "The detections"
+        found = f"only one animal, {series.animals[0]}" if len(series.animals) else "no animal"
         raise InputError(
-            f"The detections hold {len(series.animals)} animals ({', '.join(series.animals)}). "
-            "Who leads whom needs at least two."
+            f"{source}: {found}. Who leads whom needs at least two animals. Add the others' files, "
+            "or name the animals' column with --columns animal=NAME."
         )
     if POOLED in series.stations and len(series.stations) > 1:
         raise InputError(f"A station is named {POOLED!r}, which marks the pooled rows. Rename it.")

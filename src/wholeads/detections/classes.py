@@ -21,9 +21,11 @@ class Trait:
     classes: pd.Series
     cut: float | None = None
 
-    def codes(self, animals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return these animals' class numbers, -1 where unknown, and the classes' names."""
-        codes, names = pd.factorize(self.classes.reindex(animals))
+    def codes(self, animals: np.ndarray, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Number the classes of the animals whose codes are `among`, with -1 for the others."""
+        codes, names = pd.factorize(
+            self.classes.reindex(animals).where(np.isin(np.arange(len(animals)), among))
+        )
         return codes, np.asarray(names, object)
 
 

@@ -9,7 +9,7 @@ time of day or of the tide. Only days on which it came are compared, each scaled
 visits that it made on the day itself. So shared weather, downtime and late tagging drop out.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,6 +31,8 @@ ORDER, TOGETHER, EXPLAINED, TERMS = range(4)
 
 # The columns of a span, which is two animals' visits to one place.
 PAIR, PLACE, FIRST_FROM, FIRST_TO, SECOND_FROM, SECOND_TO, BLOCKS_MET, SPAN_COLUMNS = range(8)
+
+Visit = Any  # one `VISIT` record
 
 COMPARISONS = 14  # half of them earlier days, and half later
 
@@ -218,8 +220,8 @@ def _other_days(
 
 @inlined
 def _observe(
-    own: np.void,
-    other: np.void,
+    own: Visit,
+    other: Visit,
     swap: int,
     scales: Scales,
     scores: np.ndarray,
@@ -242,21 +244,21 @@ def _observe(
 
 
 @inlined
-def _wait(own: np.void, other: np.void, shift: float) -> float:
+def _wait(own: Visit, other: Visit, shift: float) -> float:
     """Return the time from the first visit's end to the start of the other."""
     return max(other.time - shift - own.leave, own.time - other.leave + shift, 0.0)
 
 
 @inlined
-def _in_reach(own: np.void, other: np.void, shift: float, scales: Scales) -> bool:
+def _in_reach(own: Visit, other: Visit, shift: float, scales: Scales) -> bool:
     lag = _wait(own, other, shift) if scales.at_feeder else abs(other.time - shift - own.time)
     return lag <= 1.001 * scales.windows[-1] + 2.5 * (own.delay + other.delay) + scales.resolution
 
 
 @inlined
 def _score(
-    own: np.void,
-    other: np.void,
+    own: Visit,
+    other: Visit,
     shift: float,
     correction: float,
     scales: Scales,

@@ -58,7 +58,7 @@ def _indirect(follower: _Follower) -> list[int]:
     whole, _, arrivals = _excess(visits, follower.animal, animal, column)
     standing = np.ones(len(rows), bool)
     while standing.sum() > 1:
-        clear = visits.keep(~near[standing].any(axis=0))
+        clear = visits.keep(near[standing].sum(axis=0) == 0)
         left, error, remaining = _excess(clear, follower.animal, animal, column)
         due = whole * remaining / arrivals
         sure = (left >= KEEPS_IF_SURE * due) & (left >= SURE * error) & (error > 0)

@@ -92,7 +92,8 @@ def describe(totals: np.ndarray, error: np.ndarray, arrivals: np.ndarray) -> dic
     for every window, so that it says how strong a link the data rule out.
     """
     rows, net, scores = np.arange(len(totals)), net_order(totals), order_scores(totals, error)
-    window = np.argmax(net - INTERVAL_Z * error + 1e9 * (scores > 0), axis=1)
+    chance = np.sqrt(np.add(*routine_counts(totals)))
+    window = np.argmax(net - 1.5 * chance + 1e9 * (scores > 0), axis=1)
     low = np.minimum(net, scores * error) - INTERVAL_Z * error
     high = net + INTERVAL_Z**2 / 2 + INTERVAL_Z * np.sqrt(error**2 + INTERVAL_Z**2 / 4)
     after, before, later = totals[rows, :, window].T[[AFTER, BEFORE, LEAVES_LATER]]

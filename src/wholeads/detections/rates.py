@@ -85,9 +85,8 @@ def link_rates(visits: Visits, links: pd.DataFrame, edges: np.ndarray) -> pd.Dat
 
 
 def _shared_places(visits: Visits, first: int, second: int) -> np.ndarray:
-    return np.intersect1d(
-        *(visits.arrivals.station[visits.arrivals.of(x)] for x in (first, second))
-    )
+    station, of = visits.arrivals.station, visits.arrivals.of
+    return np.intersect1d(station[of(first)], station[of(second)])
 
 
 def _able_to_arrive(cue: np.ndarray, response: np.ndarray, visit_gap: float) -> Intervals:

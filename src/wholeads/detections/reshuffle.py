@@ -4,12 +4,12 @@ Lags are counted in bins, which bounds each arrow. Only when the observed arrow 
 bounds are the lags of the doubtful bins sorted, so the answer is exact.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wholeads.detections.arrow import add_lags, largest_gap
-from wholeads.kernels import kernel
+from wholeads.kernels import inlined, kernel
 from wholeads.resampling.bits import shuffle
 from wholeads.resampling.pvalues import TIE_TOLERANCE
 
@@ -88,7 +88,7 @@ def count_hits(
     return hits
 
 
-@kernel
+@inlined
 def _bin(lag: float, of_key: np.ndarray) -> int:
     key = np.float64(lag).view(np.uint64) >> np.uint64(SHIFT)
     return of_key[(key - np.uint64(FIRST_KEY)) & np.uint64(KEYS - 1)]
@@ -98,39 +98,52 @@ def _bin(lag: float, of_key: np.ndarray) -> int:
 def _count_all_lags(
     ticks: np.ndarray, labels: np.ndarray, animals: int, of_key: np.ndarray, counts: np.ndarray
 ) -> None:
-    """Bin the lags of all pairs in one pass, with the animals listed by when last heard.
-
-    A detection gives a lag after each animal that is ahead of its own in that list.
-    """
+    """Bin the lags of all pairs in one pass, with the animals listed by when last heard."""
     flat = counts.reshape(-1)
     for i in range(len(flat)):
         flat[i] = 0
-    listed, when = np.empty(animals, np.uint32), np.empty(animals)
-    last = np.empty(animals)
+    listed, last = np.empty(animals, np.uint32), np.empty(animals)
+    heard_now = np.zeros(animals, np.bool_)
     for animal in range(animals):
-        listed[animal], when[animal], last[animal] = animal, -np.inf, -np.inf
+        listed[animal], last[animal] = animal, -np.inf
     start = 0
     while start < len(ticks):
         now, stop = ticks[start], start + 1
         while stop < len(ticks) and ticks[stop] == now:
             stop += 1
-        for i in range(start, stop):
-            animal = np.uint32(labels[i])
-            since, row = last[animal], np.uint64(animal) * np.uint64(animals * BINS)
-            place, moved, moved_when = np.uint64(0), animal, now
-            while True:
-                other, heard = listed[place], when[place]
-                listed[place], when[place] = moved, moved_when
-                if other == animal:
-                    break
-                counted = since < heard < now
-                for j in range(start, stop if stop > start + 1 else start):
-                    counted &= labels[j] != other
-                cell = row + np.uint64(other) * np.uint64(BINS) + _bin(now - heard, of_key)
-                flat[np.uint64(cell)] += counted
-                place, moved, moved_when = place + np.uint64(1), other, heard
-            last[animal] = now
+        if stop == start + 1:
+            _pass_ahead(np.uint32(labels[start]), now, False, heard_now, listed, last, of_key, flat)
+        else:
+            for i in range(start, stop):
+                heard_now[labels[i]] = True
+            for i in range(start, stop):
+                _pass_ahead(np.uint32(labels[i]), now, True, heard_now, listed, last, of_key, flat)
+            for i in range(start, stop):
+                heard_now[labels[i]] = False
         start = stop
+
+
+@inlined
+def _pass_ahead(
+    animal: np.uint32,
+    now: float,
+    tied: bool,
+    heard_now: np.ndarray,
+    listed: np.ndarray,
+    last: np.ndarray,
+    of_key: np.ndarray,
+    counts: np.ndarray,
+) -> None:
+    """Move an animal to the head of the list, with a lag after each animal that it passes."""
+    since, row = last[animal], np.uint64(animal) * np.uint64(len(listed) * BINS)
+    place, other = np.uint64(0), listed[0]
+    listed[0], last[animal] = animal, now
+    while other != animal:
+        heard = last[other]
+        if heard > since and not (tied and heard_now[other]):
+            counts[row + np.uint64(other) * np.uint64(BINS) + _bin(now - heard, of_key)] += 1
+        place += np.uint64(1)
+        other, listed[place] = listed[place], other
 
 
 @kernel
@@ -163,7 +176,8 @@ def _settle(
     doubtful: np.ndarray,
 ) -> int:
     """Compare one pair's arrow with `bar` exactly."""
-    found = add_lags(first, second, lags, np.int64(0), np.int64(0))
+    zero: Any = np.int64(0)  # for a literal 0, Numba would compile the callees again
+    found = add_lags(first, second, lags, zero, zero)
     for side in range(2):
         for k in range(BINS):
             counts[side, k] = 0
@@ -178,7 +192,7 @@ def _settle(
             lags[side, kept] = lags[side, i]
             kept += doubtful[_bin(lags[side, i], bins.of_key)]
         _sort(lags[side, :kept])
-    gap, i, j = np.int64(0), 0, 0
+    gap, i, j = zero, 0, 0
     for k in range(BINS):
         if doubtful[k]:
             after, before = lags[0, i : i + counts[0, k]], lags[1, j : j + counts[1, k]]

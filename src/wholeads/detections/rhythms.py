@@ -12,6 +12,8 @@ from wholeads.detections.series import Series, as_series
 from wholeads.errors import InputError
 
 QUARTER_HOUR = 900
+WELL_HEARD = 100
+ANY_EXPONENT = {"alpha": [1, None]}
 FITTED_GAPS, FEWEST_IN_TAIL, CUTS_TRIED = 5000, 50, 12
 
 
@@ -41,16 +43,18 @@ def hour_profile(detections: Detections, *, traits: str | None = None) -> pd.Dat
 
 
 def hours_of(series: Series, timezone: str, traits: list[Trait]) -> pd.DataFrame:
-    """A class's profile is the mean of its animals'. The pooled one counts detections."""
+    """A class's profile is the mean of its animals', with less weight for any seldom heard."""
     quarter, quarters = pd.factorize((series.time // QUARTER_HOUR).astype(np.int64))
     local = pd.to_datetime(quarters * QUARTER_HOUR, unit="s", utc=True).tz_convert(timezone)
     cell = series.animal * 24 + local.hour.to_numpy()[quarter]
     counts = np.bincount(cell, minlength=24 * len(series.animals)).reshape(-1, 24)
     counts = pd.DataFrame(counts, series.animals)[counts.any(axis=1)]
     shares = counts.div(counts.sum(axis=1), axis=0)
+    weighted = shares.mul(counts.sum(axis=1).clip(upper=WELL_HEARD), axis=0)
+    by_class = {f"class of {t.name}": weighted.groupby(t.classes).sum() for t in traits}
     profiles = {
         "pooled": pd.DataFrame([counts.sum() / max(len(cell), 1)], ["all"]),
-        **{f"class of {trait.name}": shares.groupby(trait.classes).mean() for trait in traits},
+        **{level: sums.div(sums.sum(axis=1), axis=0) for level, sums in by_class.items()},
         "animal": shares,
     }
     table = pd.concat(profiles, names=["level", "name"]).rename_axis(columns="hour")
@@ -80,7 +84,9 @@ def gaps_of(series: Series) -> GapDistribution:
         if cut < gaps[-1]:
             sample = tail[:: -(-len(tail) // FITTED_GAPS)]
             with warnings.catch_warnings(action="ignore"):
-                law = powerlaw.Fit(sample, xmin=cut, verbose=False).power_law
+                law = powerlaw.Fit(
+                    sample, xmin=cut, verbose=False, parameter_ranges=ANY_EXPONENT
+                ).power_law
             fits.append((law.D, law.alpha, cut, len(tail) / len(gaps)))
-    distance, *fit = min(fits, default=[np.nan] * 4)
-    return GapDistribution(density, *map(float, fit), distance=float(distance))
+    distance, exponent, start, share = map(float, min(fits, default=[np.nan] * 4))
+    return GapDistribution(density, exponent, start, share, distance)

@@ -11,6 +11,7 @@ from wholeads.detections.timing import DAY, HOUR, Timing
 from wholeads.detections.visits import FEEDER_PING, union
 
 LONE_PINGS = 30
+COLLISION = 5.0  # a receiver decodes no two tags within this many seconds
 MOORED_DAYS, MOORED_SHARE, MOORED_PINGS = 14, 0.9, 50
 MOORED_BREAK = 2 * HOUR
 
@@ -105,8 +106,11 @@ def _same_animal(series: Series, timing: Timing) -> np.ndarray:
     sizes = np.diff(series.bounds)
     alike &= np.minimum(sizes[shared.row], sizes[shared.col]) >= 30
     for a, b in sorted(zip(shared.row[alike], shared.col[alike], strict=True)):
-        station = np.bincount(series.station[series.of(min(a, b, key=sizes.__getitem__))]).argmax()
-        if _one_timer(*(series.time[series.of(x, station)] for x in (a, b)), timing):
+        rarer = a if sizes[a] < sizes[b] else b
+        station = int(np.bincount(series.station[series.of(rarer)]).argmax())
+        if _one_timer(
+            series.time[series.of(a, station)], series.time[series.of(b, station)], timing
+        ):
             owner[owner == owner[b]] = owner[a]
     return owner
 
@@ -127,8 +131,8 @@ def _one_timer(a: np.ndarray, b: np.ndarray, timing: Timing) -> bool:
     gaps = gaps[gaps <= timing.visit_gap]
     # Independent timers bring a ping this close to the other's about this often.
     close = max(0.3 * np.quantile(gaps, 0.05), timing.resolution / 2)
-    expected = np.minimum(2 * close / (since + until)[between], 1).sum()
-    take_turns = expected >= 10 and np.sum(nearest[between] <= close) <= 0.05 * expected
+    expected = np.minimum(2 * (close - COLLISION) / (since + until)[between], 1).sum()
+    take_turns = expected >= 20 and np.sum(nearest[between] <= close) <= 0.2 * expected
     offset = np.where(since < until, -since, until)[nearest <= timing.visit_gap]
     slack = max(timing.resolution, 0.02 * timing.ping)
     locked = (

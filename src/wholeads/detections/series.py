@@ -38,6 +38,11 @@ class Series:
         """Animal `a` has the events from `bounds[a]` up to `bounds[a + 1]`."""
         return np.searchsorted(self.animal, np.arange(len(self.animals) + 1))
 
+    @property
+    def heard(self) -> np.ndarray:
+        """The names of the animals that have events."""
+        return self.animals[np.diff(self.bounds) > 0]
+
     def of(self, animal: int, station: int | None = None) -> slice:
         """Locate one animal's events, everywhere or at one station."""
         first, stop = self.bounds[animal : animal + 2]

@@ -16,7 +16,7 @@ PINGS_PER_VISIT_GAP = 10
 MOST_WINDOWS = 8
 FEWEST_BLOCKS = 30
 ROUND_GAPS = (5, 10, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1500, 1800, 2700, 3600, 7200, 9000)
-SECONDS_IN = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": HOUR, "d": DAY, "day": DAY}
+SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": HOUR, "d": DAY}
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,11 @@ class Timing:
 
 def seconds(duration: str | float, option: str) -> float:
     """Read a duration such as "30min", "12.42h" or 45."""
-    match = re.fullmatch(r"\s*(\d*\.?\d+(?:e[+-]?\d+)?)\s*([a-z]*?)", str(duration).lower())
-    unit = match and (match[2] if match[2] in SECONDS_IN else match[2].removesuffix("s"))
-    if not match or unit not in SECONDS_IN or (not unit and match[2]) or match[2] == "ms":
+    pattern = r"(\d*\.?\d+(?:e[+-]?\d+)?) *(|s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?)"
+    match = re.fullmatch(pattern, str(duration).strip().lower())
+    if not match:
         raise InputError(f"{option} is {duration!r}. Write a duration such as 45s, 30min or 2h.")
-    return float(match[1]) * SECONDS_IN[str(unit)]
+    return float(match[1]) * SECONDS_IN[match[2][:1]]
 
 
 def study_timing(

@@ -40,14 +40,20 @@ def _permutations(codes: np.ndarray, total: int, cells: int, seed: int) -> Itera
 
 
 def edge_kinds(
-    edges: pd.DataFrame, trait: Trait, animals: np.ndarray, *, seed: int, resamples: int
+    edges: pd.DataFrame,
+    trait: Trait,
+    animals: np.ndarray,
+    tested: np.ndarray,
+    *,
+    seed: int,
+    resamples: int,
 ) -> pd.DataFrame:
     """Count each kind of edge and its mean strength, on the fixed network (Figure 5).
 
-    `edges` has coded `leader` and `follower`, and `strength`. `animals` are those tested, as names
-    by code with None for the others. P-values are twice the smaller tail; `p` is the count's.
+    `edges` has coded `leader` and `follower`, and `strength`. Labels move among the
+    `tested` animals. P-values are twice the smaller tail; `p` is the count's.
     """
-    codes, names = trait.codes(animals)
+    codes, names = trait.codes(animals, tested)
     if len(names) < 2:
         return pd.DataFrame(columns=EDGE_COLUMNS)
     ends = edges[["leader", "follower"]].to_numpy(int)
@@ -94,9 +100,7 @@ def pooled_classes(
     Asks whether one class leads another, and whether animals follow, or come together with, their
     own class more than others. Pairs count by their evidence, so no busy pair decides alone.
     """
-    codes, names = trait.codes(
-        np.where(np.isin(np.arange(len(animals)), scan.pairs), animals, None)
-    )
+    codes, names = trait.codes(animals, scan.pairs)
     known = (codes[scan.pairs] >= 0).all(axis=1)
     pairs, totals, error = scan.pairs[known], scan.totals[known], scan.error[known]
     if len(names) < 2 or not len(pairs):
@@ -166,7 +170,7 @@ def _own_class(
 
         def within(labels: np.ndarray, matrix: np.ndarray = matrix) -> np.ndarray:
             members = ((labels == kind).astype(float) for kind in range(codes.max() + 1))
-            return sum(((member @ matrix) * member).sum(axis=1) for member in members)
+            return np.sum([((member @ matrix) * member).sum(axis=1) for member in members], axis=0)
 
         same = codes[pairs[:, 0]] == codes[pairs[:, 1]]
         statistic = within(codes[None])[0]

@@ -37,7 +37,7 @@ def plot_lags(
     if np.isfinite(arrow.arrow):
         style = {"arrowstyle": "-|>", "color": "black", "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", (arrow.tau, heights[0]), (arrow.tau, heights[1]), arrowprops=style)
-        ax.set_title(f"Arrow {abs(arrow.arrow):.2f} at {arrow.tau:.4g} {unit}")
+        ax.set_title(f"Arrow {abs(arrow.arrow):.2f} at {arrow.tau:,.6g} {unit}")
         log_scale(ax, "x")
     ax.set(xlabel=f"Lag ({unit})", ylabel="Share of lags up to this long", ylim=(0, 1.25))
     ax.set_yticks([0, 0.25, 0.5, 0.75, 1])

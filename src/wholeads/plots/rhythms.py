@@ -60,7 +60,7 @@ def plot_hours(hours: pd.DataFrame, *, trait: str | None = None, ax: Axes | None
     for number, (name, own) in enumerate(classes.iterrows()):
         ax.plot(middle, own, color=colour(number), label=label(name))
     pooled = profiles("pooled").iloc[0]
-    ax.plot(middle, pooled, color="black", linewidth=2, label="all detections")
+    ax.plot(middle, pooled, "k--", linewidth=2, label="all detections")
     top = max(np.quantile(animals, 0.98), 1.1 * np.max(classes.to_numpy(), initial=pooled.max()))
     ax.set(xlabel="Hour of the day", ylabel="Share of detections (%)", xlim=(0, 24), ylim=(0, top))
     ax.set_xticks(range(0, 25, 6))

@@ -6,6 +6,7 @@ from typing import ParamSpec, TypeVar
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
+from matplotlib.rcsetup import cycler
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
@@ -18,7 +19,7 @@ SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
 LONGEST_LABEL = 22
 
 STYLE: dict = {
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 9,

@@ -52,8 +52,8 @@ def check_section(result: DetectionAnalysis) -> Section:
     parts: list[Part] = [summary + (f" Left out: {listed(reasons, 12)}." if reasons else "")]
     if timing.resolution >= 60:
         parts.append(
-            f"Times are rounded to {duration(timing.resolution)}. Animals heard at the same instant "
-            "have no order, and shorter lags cannot be seen."
+            f"Times are rounded to {duration(timing.resolution)}. Animals heard at the same "
+            "instant have no order, and shorter lags cannot be seen."
         )
     parts += [*check_findings(result), *result.provenance.notes[:20]]
     rows = animals.sort_values("rows_read", ascending=False, kind="stable")

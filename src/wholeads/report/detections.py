@@ -77,8 +77,8 @@ def _links(result: DetectionAnalysis) -> list[Part]:
         shown = drawable(result.graph)
         caption = (
             "Arrows point from leader to follower, with leaders on top. Thicker is stronger. Pale "
-            "arrows are explained by a third animal. A dashed arrow is avoidance: the animal at its "
-            f"tail stays away after the other has come. {len(shown.edges):,} of "
+            "arrows are explained by a third animal. A dashed arrow is avoidance: the animal at "
+            f"its tail stays away after the other has come. {len(shown.edges):,} of "
             f"{len(result.graph.edges):,} links are drawn, and network.graphml has them all."
         )
         draw = partial(plot_network, result.graph, trait=_first_trait(result))
@@ -86,9 +86,9 @@ def _links(result: DetectionAnalysis) -> list[Part]:
         parts.append(one_axes("network", caption, draw, (7.5, height)))
     if "strength_low" in pairs:
         caption = (
-            "The pairs with most evidence, as leader → follower, with 95% intervals. Blue links are "
-            "significant and direct. For the others, the right end of the line is the strongest "
-            "link that the data allow."
+            "The pairs with most evidence, as leader → follower, with 95% intervals. Blue links "
+            "are significant and direct. For the others, the right end of the line is the "
+            "strongest link that the data allow."
         )
         draw = partial(plot_strengths, pairs)
         parts.append(one_axes("strengths", caption, draw, (7.0, _height(len(pairs)))))
@@ -102,8 +102,9 @@ def _links(result: DetectionAnalysis) -> list[Part]:
     local = pairs[pairs["station"].isin(result.series.stations)].head(2)
     if len(local):
         caption = (
-            "The lags behind the arrow, for the pairs with most evidence at one station. A follower "
-            "has the shorter lags, so its blue curve lies above. The arrow is the widest gap."
+            "The lags behind the arrow, for the pairs with most evidence at one station. A "
+            "follower has the shorter lags, so its blue curve lies above. The arrow is the widest "
+            "gap."
         )
         parts.append(
             Picture("lags", caption, partial(_draw_lags, result, local), (3.6 * len(local), 2.8))
@@ -130,8 +131,8 @@ def _stations(result: DetectionAnalysis) -> list[Part]:
         return []
     caption = (
         f"One row a pair and one column a station, with '{POOLED}' pooled over stations. A row "
-        "that is red throughout keeps its roles, and one with red and blue reverses them. Dots mark "
-        "significant links. Blank cells were not tested."
+        "that is red throughout keeps its roles, and one with red and blue reverses them. Dots "
+        "mark significant links. Blank cells were not tested."
     )
     rows = len(strongest_links(result.pairs.head(1000).assign(significant=True)))
     draw = partial(plot_layers, result.pairs.head(100_000))

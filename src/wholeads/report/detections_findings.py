@@ -3,6 +3,7 @@
 import pandas as pd
 
 from wholeads.detections.analysis import DetectionAnalysis
+from wholeads.detections.data import POOLED
 from wholeads.detections.network import strongest_links
 from wholeads.detections.pairs import FEWEST_BLOCKS
 from wholeads.report.detection_check import check_findings
@@ -61,7 +62,9 @@ def _links(result: DetectionAnalysis) -> list[str]:
     if len(direct) < len(links):
         findings[0] += f" {len(direct):,} are direct, and a third animal explains the others."
     for link in direct.head(NAMED_LINKS).itertuples():
-        where = f" at {link.station}" if link.stations and len(result.series.stations) > 1 else ""
+        several = len(result.series.stations) > 1
+        where = " over all stations" if link.station == POOLED else f" at {link.station}"
+        where = where if several else ""
         within, sure = lag_text(result, link.window), f"adjusted p = {p_text(link.p_adjusted)}"
         if link.kind == "avoids":
             findings.append(
@@ -94,8 +97,8 @@ def _no_link(result: DetectionAnalysis) -> str:
     text = (
         f"No animal was shown to lead another: none of {count(len(pairs), 'test')} of pairs is "
         f"significant after adjustment. The closest is {best['leader']} before {best['follower']} "
-        f"(p = {p_text(best['p'])}, adjusted {p_text(best['p_adjusted'])}). For the typical pair the "
-        f"data rule out following on more than {bounds.median():.0%} of arrivals."
+        f"(p = {p_text(best['p'])}, adjusted {p_text(best['p_adjusted'])}). For the typical pair "
+        f"the data rule out following on more than {bounds.median():.0%} of arrivals."
     )
     shared = pairs["blocks_shared"].median()
     if bounds.median() > 0.15 or shared < 30:
@@ -114,7 +117,8 @@ def _stations(result: DetectionAnalysis) -> list[str]:
     findings = []
     if len(hold) or len(reverse):
         swaps = (
-            f"{pair.leader} leads {pair.follower} at {pair.leads_at} but follows it at {pair.follows_at}"
+            f"{pair.leader} leads {pair.follower} at {pair.leads_at} but follows it at "
+            f"{pair.follows_at}"
             for pair in reverse.itertuples()
         )
         findings.append(
@@ -156,14 +160,14 @@ def _classes(result: DetectionAnalysis) -> list[str]:
             findings.append(f"By {title}, too few animals of different classes met for a test.")
             continue
         answers = [
-            _class_answer(question, own.sort_values("p", kind="stable"), trait.name, result.alpha)
+            _class_answer(question, own.sort_values("p", kind="stable"), result.alpha)
             for question, own in rows.groupby("question", sort=False)
         ]
         findings.append(f"By {title}, pooled over all pairs: {'; '.join(answers)}.")
     return findings
 
 
-def _class_answer(question: str, rows: pd.DataFrame, trait: str, alpha: float) -> str:
+def _class_answer(question: str, rows: pd.DataFrame, alpha: float) -> str:
     sure, p = (
         rows[rows["p_adjusted"] <= alpha],
         f"(adjusted p = {p_text(rows['p_adjusted'].min())})",
@@ -177,7 +181,7 @@ def _class_answer(question: str, rows: pd.DataFrame, trait: str, alpha: float) -
             one, other = rows.iloc[0][["follower_class", "leader_class"]]
             either = f"no sign that {one} animals follow {other} ones, or the reverse {p}"
         return f"{listed(named, NAMED_LINKS)} {p}" if named else either
-    claim = f"{question.removesuffix(' own class')} their own {trait} class more than others {p}"
+    claim = f"{question.removesuffix(' own class')} their own class more than others {p}"
     return f"animals {claim}" if len(sure) else f"no sign that animals {claim}"
 
 

@@ -24,7 +24,8 @@ def detection_methods(result: DetectionAnalysis) -> tuple[str, list[str]]:
     default = settings["method"] == "default"
     sentences = [
         f"We analysed {count(len(result.series.time), 'detection')} of "
-        f"{count(len(result.graph), 'animal')} with wholeads {__version__} (seed {settings['seed']}).",
+        f"{count(len(result.graph), 'animal')} with wholeads {__version__} (seed "
+        f"{settings['seed']}).",
         *(_default(result) if default else _published(result)),
     ]
     if result.trait_classes:
@@ -32,9 +33,9 @@ def detection_methods(result: DetectionAnalysis) -> tuple[str, list[str]]:
             t.name + ("" if t.cut is None else f" (cut at {t.cut:g})") for t in result.trait_classes
         )
         sentences.append(
-            f"For {listed(traits, 20)}, the count and mean strength of each kind of edge were compared "
-            f"with {settings['trait_permutations']:,} permutations of the labels over animals on the "
-            "fixed network."
+            f"For {listed(traits, 20)}, the count and mean strength of each kind of edge were "
+            f"compared with {settings['trait_permutations']:,} permutations of the labels over "
+            "animals on the fixed network."
         )
         if default:
             sentences.append(
@@ -52,8 +53,8 @@ def _published(result: DetectionAnalysis) -> list[str]:
         "Kolmogorov-Smirnov arrow between the two distributions of lags (Fernández-Gracia et al.). "
         "Simultaneous detections gave no lag.",
         f"Two-sided p-values came from {settings['resamples']:,} reshuffles of "
-        f"{RESHUFFLED[str(settings['scheme'])]}, and edges with an unadjusted p <= {result.alpha:g} "
-        "were kept.",
+        f"{RESHUFFLED[str(settings['scheme'])]}, and edges with an unadjusted p <= "
+        f"{result.alpha:g} were kept.",
     ]
 
 
@@ -77,10 +78,13 @@ def _default(result: DetectionAnalysis) -> list[str]:
         )
         + " and for the lengths of stays.",
         f"The order expected from the animals' routines, estimated from up to {COMPARISONS} "
-        f"neighbouring cycles of {periods}, was subtracted with a margin of {ORDER_MARGIN - 1:.0%}.",
-        f"The largest standardised sum was tested by flipping the signs of blocks of {block} (up to "
-        f"{result.settings['resamples']:,} times, with importance sampling for smaller p-values).",
-        f"The false discovery rate was held at {100 * result.alpha:g}% (Benjamini and Hochberg 1995).",
+        f"neighbouring cycles of {periods}, was subtracted with a margin of "
+        f"{ORDER_MARGIN - 1:.0%}.",
+        f"The largest standardised sum was tested by flipping the signs of blocks of {block} (up "
+        f"to {result.settings['resamples']:,} times, with importance sampling for smaller "
+        "p-values).",
+        f"The false discovery rate was held at {100 * result.alpha:g}% (Benjamini and Hochberg "
+        "1995).",
         "A link was called direct if it persisted while the follower's other leaders were away.",
         "Companions were pairs with more close arrivals than on their neighbouring cycles.",
         "Kolmogorov-Smirnov arrows (Fernández-Gracia et al.) were computed on arrivals.",

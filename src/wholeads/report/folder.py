@@ -47,7 +47,7 @@ def replacing(
 def check_destination(
     folder: Path, names: Collection[str], *, record_name: str, inputs: Collection[str] = ()
 ) -> list[str]:
-    """Refuse a folder in which `names` are someone else's. Return the last run's unchanged files."""
+    """Refuse a folder where `names` are someone else's. Return the last run's unchanged files."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"--out is {folder}, which is a file. Give a folder.")
     read = {Path(path).resolve() for path in inputs}

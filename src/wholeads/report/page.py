@@ -58,5 +58,6 @@ def _cell(value: object) -> tuple[str, float | None]:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no", None
     if isinstance(value, int | float | np.number):
-        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}", float(value)
+        number = float(value)
+        return f"{number:,.0f}" if abs(number) >= 999.5 else f"{number:.3g}", number
     return f"{value:%Y-%m-%d %H:%M}" if isinstance(value, pd.Timestamp) else str(value), None

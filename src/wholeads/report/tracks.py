@@ -9,7 +9,7 @@ from wholeads.plots.comparison import SHOWN, plot_comparison, plot_null
 from wholeads.plots.maps import axis_label, plot_curve, plot_map
 from wholeads.plots.rules import plot_rule
 from wholeads.report.leadership import leadership_findings, leadership_sections, leadership_tables
-from wholeads.report.parts import Listing, Picture, Report, Section
+from wholeads.report.parts import Listing, Part, Picture, Report, Section
 from wholeads.report.track_check import track_check_findings, track_check_section
 from wholeads.report.tracks_findings import rules_findings
 from wholeads.report.tracks_methods import REFERENCES, tracks_methods
@@ -19,7 +19,6 @@ from wholeads.tracks.atlas import map_name, maps_table
 from wholeads.tracks.differences import STATISTICS
 from wholeads.tracks.maps import CURVE_MEASURES
 
-Part = str | Picture | Listing
 MAP_CAPTIONS = {
     "presence": "Where neighbours are found. Yellow is most often.",
     "speed": "The animal's speed, by where a neighbour is. Yellow is fastest.",

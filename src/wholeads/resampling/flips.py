@@ -33,9 +33,7 @@ def flip_p(
     divided by the root of their squared terms, and the statistic is the largest in size.
     """
     bar = observed * (1 - 1e3 * TIE_TOLERANCE)
-    hits, draws, whole = _flip(
-        np.ascontiguousarray(terms), bounds, bar, states, resamples
-    ).T
+    hits, draws, whole = _flip(np.ascontiguousarray(terms), bounds, bar, states, resamples).T
     p = np.where(whole, p_value(hits, draws, exact=True), p_value(hits, draws))
     for row in np.flatnonzero((hits < UNRESOLVED_HITS) & (whole == 0)):
         own = terms[bounds[row] : bounds[row + 1]]

@@ -13,7 +13,7 @@ from wholeads.simulate.flock import simulate_flock
 from wholeads.simulate.networks import random_links, with_sexes
 from wholeads.simulate.shoal import FISH, simulate_shoals
 from wholeads.simulate.toy import simulate_toy
-from wholeads.simulate.visits import WORLDS, planted_links, simulate_visits
+from wholeads.simulate.visits import WORLDS, World, planted_links, simulate_visits
 from wholeads.tracks.data import Tracks
 
 
@@ -67,8 +67,8 @@ def _visits(world: str, *, seed: int, length: int = 400, animals: int = 2) -> Si
 
 def _network(stations: int, *, seed: int, length: int = 200, animals: int = 10) -> Simulation:
     links = random_links(animals, seed=seed, share=0.25)
-    world = {"days": length, "links": links, "stations": stations, "visits": (stations**-0.5,)}
-    detections = simulate_visits(animals=animals, seed=seed, **world)
+    world = World(length, stations, visits=(stations**-0.5,), links=links)
+    detections = simulate_visits(world, animals=animals, seed=seed)
     return Simulation(with_sexes(detections, animals), planted_links(links, animals))
 
 

@@ -67,9 +67,9 @@ def simulate_travel(
     pace = rng.lognormal(
         np.log(8 * HOUR if one_way else HOUR), 0.03 if one_way else 0.3, start.shape
     )
-    time = start[..., None] + pace[..., None] * np.arange(1, stops + 1)
+    time = start[..., None] + np.multiply.outer(pace, np.arange(1, stops + 1))
     first = rng.integers(1 if one_way else stations, size=start.shape)
-    station = (first[..., None] + np.arange(stops)) % stations
+    station = np.add.outer(first, np.arange(stops)) % stations
     trailing = rng.random(trips) < share
     time[1, trailing] = time[0, trailing] + rng.gamma(9, 5 * MINUTE / 9, (trailing.sum(), stops))
     station[1, trailing] = station[0, trailing]

@@ -1,0 +1,88 @@
+"""`python -m benchmarks` rewrites docs/performance.md's tables, or prints the cases named."""
+
+import re
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from importlib import import_module
+from multiprocessing import get_context
+from multiprocessing.connection import Connection
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from benchmarks.case import Case, Side
+from validation.study import markdown
+
+GROUPS = {
+    "Through Python": ("detections", "rules", "leadership", "reading"),
+    "Through the command, with the report": ("command",),
+}
+PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
+LONG_RUN, REPEATS = 12, 3
+
+
+def _time(side: Side, folder: Path, pipe: Connection) -> None:
+    """A long run is timed once. A short one is timed again, without its loading and compiling."""
+    work, times = side(folder), []
+    pipe.send(None)
+    while len(times) <= REPEATS and sum(times) < LONG_RUN:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    pipe.send(median(times[1:] or times))
+
+
+def measure(side: Side, folder: Path) -> tuple[float, float]:
+    """Return the seconds, and the peak megabytes of the process or of the command that it runs."""
+    context = get_context("spawn")
+    ours, theirs = context.Pipe()
+    worker = context.Process(target=_time, args=(side, folder, theirs))
+    worker.start()
+    theirs.close()
+    ours.recv()
+    process, peak = psutil.Process(worker.pid), 0
+    while not ours.poll(0.02):
+        with suppress(psutil.Error):
+            running = process.children() or [process]
+            peak = max(peak, *(each.memory_info().rss for each in running))
+    seconds = ours.recv()
+    worker.join()
+    return seconds, peak / 1e6
+
+
+def _row(case: Case, folder: Path) -> dict[str, str]:
+    seconds, memory = measure(case.ours, folder)
+    row = {"Work": case.work, "Time": f"{seconds:.3g} s", "Memory": f"{memory:,.0f} MB"}
+    if case.baseline:
+        theirs, their_memory = measure(case.baseline, folder)
+        theirs *= case.baseline_scale
+        row["Beside"] = f"{case.baseline_name}: {theirs:.3g} s, {their_memory:,.0f} MB"
+        faster = theirs > seconds
+        row["Ratio"] = f"{max(theirs / seconds, seconds / theirs):.1f}x " + (
+            "faster" if faster else "as long"
+        )
+    print(case.name, *row.values(), sep=" | ", flush=True)
+    return {**row, "Target": case.target}
+
+
+def main(wanted: list[str]) -> None:
+    """Run the cases one at a time. The machine should be otherwise idle."""
+    sections = []
+    with tempfile.TemporaryDirectory() as folder:
+        for title, modules in GROUPS.items():
+            cases = [case for name in modules for case in import_module(f"benchmarks.{name}").CASES]
+            chosen = [case for case in cases if not wanted or any(w in case.name for w in wanted)]
+            sections.append(
+                f"## {title}\n\n{markdown([_row(c, Path(folder)) for c in chosen])}\n\n"
+            )
+    if not wanted:
+        between_marks = re.compile(r"(?<=<!-- tables -->\n).*(?=<!-- end -->)", re.DOTALL)
+        page = between_marks.sub(lambda _: "\n" + "".join(sections), PAGE.read_text("utf-8"))
+        PAGE.write_text(page, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

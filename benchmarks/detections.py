@@ -1,0 +1,78 @@
+"""The tests of detections, beside plain NumPy."""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+import wholeads as wl
+from benchmarks.case import Case, growth
+from wholeads.simulate import simulate_kind
+
+RESHUFFLES, BASELINE_RESHUFFLES = 10_000, 100
+
+
+def study(days: int = 300) -> wl.Detections:
+    """About 40,000 detections of 25 animals at one station, for each 300 days."""
+    return simulate_kind("network", animals=25, length=days, seed=11).data
+
+
+def analysis(_: Path, *, days: int = 300, **options: object) -> Callable[[], object]:
+    return partial(wl.analyse_detections, study(days), **options)
+
+
+def numpy_arrow(first: np.ndarray, second: np.ndarray) -> float:
+    times = np.concatenate([first, second])
+    order = np.argsort(times, kind="stable")
+    lags, change = np.diff(times[order]), np.diff((order >= len(first)).astype(np.int8))
+    after, before = np.sort(lags[change > 0]), np.sort(lags[change < 0])
+    pooled = np.concatenate([after, before])
+    below = [np.searchsorted(side, pooled, "right") / len(side) for side in (after, before)]
+    return np.abs(below[0] - below[1]).max()
+
+
+def numpy_reshuffles(_: Path) -> Callable[[], object]:
+    table, rng = study().table, np.random.default_rng(0)
+    times, labels = table["time"].to_numpy(), table["animal"].cat.codes.to_numpy()
+
+    def run() -> None:
+        for _ in range(BASELINE_RESHUFFLES):
+            drawn = rng.permutation(labels)
+            for first, second in combinations([times[drawn == a] for a in range(25)], 2):
+                numpy_arrow(first, second)
+
+    return run
+
+
+published = partial(analysis, method="published", resamples=RESHUFFLES)
+CASES = [
+    Case(
+        "detections-reshuffle",
+        "Published test: 25 animals, 40,000 detections, 10,000 reshuffles",
+        published,
+        "40x",
+        numpy_reshuffles,
+        "NumPy",
+        RESHUFFLES / BASELINE_RESHUFFLES,
+    ),
+    Case(
+        "detections-pair-scheme",
+        "The same, 1,000 reshuffles within each pair",
+        partial(published, scheme="pair", resamples=1000),
+    ),
+    Case(
+        "detections-gap-scheme",
+        "The same, 1,000 shuffles of gaps",
+        partial(published, scheme="gaps", resamples=1000),
+    ),
+    Case("detections-default", "Default analysis of the same data", analysis, "3 s"),
+    growth(
+        "detections",
+        "Default analysis of 400,000 detections",
+        partial(analysis, days=3000),
+        analysis,
+    ),
+    growth("reshuffles", "10,000 reshuffles", published, partial(published, resamples=1000)),
+]

@@ -1,0 +1,46 @@
+"""`python -m validation` rewrites docs/validation.md, or prints the modules or studies named."""
+
+import os
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+
+from validation.study import markdown
+
+MODULES = ("pairs", "recordings", "populations", "peers", "rules", "leadership")
+PAGE = Path(__file__).parents[1] / "docs" / "validation.md"
+HEAD = """# Validation
+
+Every table is measured by the command below, which also writes this page. It needs the public
+recordings credited below in the folder named by `WHOLEADS_DATA`, and half an hour on two cores.
+Shares come with 95% intervals. The aim is at most 7% false positives at the 5% level.
+
+```
+pip install -e ".[validation]" && python -m validation
+```
+"""
+
+
+def main(wanted: list[str]) -> None:
+    """Run the studies, one to a core."""
+    studies = [
+        study
+        for module in MODULES
+        for study in import_module(f"validation.{module}").STUDIES
+        if not wanted or {module, study.__name__} & set(wanted)
+    ]
+    os.environ["NUMBA_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    sections = []
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        for running in [pool.submit(study) for study in studies]:
+            table = running.result()
+            sections.append(f"## {table.title}\n\n{table.method}\n\n{markdown(table.rows)}\n")
+            print(sections[-1], flush=True)
+    if not wanted:
+        PAGE.write_text("\n".join([HEAD, *sections]), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
