@@ -112,10 +112,17 @@ def pooled_answers() -> Table:
         studies = (simulate_visits(world, animals=24, seed=seed) for seed in range(STUDIES_EACH))
         return [wl.analyse_detections(with_sexes(study, 24), resamples=2000) for study in studies]
 
-    weak = [
-        wl.analyse_detections(simulate_sexes(seed=s), resamples=2000) for s in range(STUDIES_EACH)
-    ]
-    found = leads(weak)
+    rows = []
+    for part in (0.003, 0.006):
+        studies = (simulate_sexes(share=part, seed=seed) for seed in range(STUDIES_EACH))
+        weak = [wl.analyse_detections(study, resamples=2000) for study in studies]
+        found = leads(weak)
+        right = (found["p_adjusted"] <= 0.05) & (found["leader_class"] == "male")
+        any_pair = _all(weak)["significant"].groupby(level=0).any()
+        rows += [
+            _row(f"Each female trails {part:.1%} of each male's visits: found", right),
+            _row("In those studies, any pair is significant", any_pair),
+        ]
     alone = sexed(World(days=200))
     led = sexed(World(days=200, links=[Link(a, (5 * a + 7) % 24, 0.1) for a in range(0, 24, 3)]))
     biased = sexed(
@@ -130,16 +137,8 @@ def pooled_answers() -> Table:
     first = _all(
         _analysed(World(200, links=[Link(0, b, 0.03) for b in range(1, 12)]), 12, 100), "order"
     )
-    rows = [
+    rows += [
         _row("Companions on one visit in ten: found", company["significant"]),
-        _row(
-            "Females follow males: found",
-            (found["p_adjusted"] <= 0.05) & (found["leader_class"] == "male"),
-        ),
-        _row(
-            "In those studies, any pair is significant",
-            _all(weak)["significant"].groupby(level=0).any(),
-        ),
         _row("Sex plays no part, nobody leads: p <= 0.05", leads(alone)["p"] <= 0.05),
         _row("Sex plays no part, some pairs lead: p <= 0.05", leads(led)["p"] <= 0.05),
         _row(
@@ -164,8 +163,8 @@ def pooled_answers() -> Table:
         ),
     ]
     method = (
-        "Studies of sex have 12 males and 12 females for 200 days. Where females follow males, "
-        "each trails 0.3% of each male's visits. Found means significant after adjustment."
+        "Studies of sex have 12 males and 12 females for 200 days, with about a visit a day each. "
+        "Found means significant after adjustment."
     )
     return Table("Detections: companions, animals and classes", method, rows)
 

@@ -88,7 +88,7 @@ def test_companions_are_found_without_a_leader():
 
 
 def test_females_follow_males_though_no_pair_does():
-    result = wl.analyse_detections(simulate_sexes(share=0.004))
+    result = wl.analyse_detections(simulate_sexes())
     leads = result.classes.set_index("question").loc["one class leads another"]
     assert not result.graph.edges
     assert (leads["leader_class"], leads["follower_class"]) == ("male", "female")

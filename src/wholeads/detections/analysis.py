@@ -220,8 +220,7 @@ def _default_tests(
     scan = partial(scan_pairs, seed=seed, resamples=resamples, executor=executor)
     pairs = scan(visits, by_place=several, label="Testing pairs")
     links = tables.adjusted(pairs.links, alpha, family=pairs.links["place"] == ALL_PLACES)
-    direct = direct_links(visits, links[links["significant"]], executor)
-    links["direct"] = direct.reindex(links.index, fill_value=False)
+    links["direct"] = direct_links(visits, links, alpha, executor)
     windows = visits.timing.windows
     classes = [pooled_classes(pairs, t, series.animals, windows, **effort) for t in traits]
     found: dict[str, pd.DataFrame | None] = {

@@ -1,6 +1,7 @@
 """From tallies to evidence: who comes first, how strongly, and whether two come together."""
 
 import numpy as np
+from scipy import special
 
 from wholeads.detections.counting import (
     AFTER,
@@ -77,6 +78,18 @@ def together_counts(totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the encounters in each window, and as many as the routines explain."""
     routine = totals[..., ROUTINE::2, :] + totals[..., ROUTINE + 1 :: 2, :]
     return totals[..., AFTER, :] + totals[..., BEFORE, :], routine.max(axis=-2)
+
+
+def dependence_p(totals: np.ndarray) -> np.ndarray:
+    """Test that the second animal comes unusually often after the first, or seldom before it.
+
+    A chance order is a small excess beside a small deficit. A real one is a large one of either.
+    Returns twice the smallest Poisson tail of any window.
+    """
+    after, before = routine_counts(totals)
+    excess = special.gammainc(totals[:, AFTER] + 1e-9, after + 1e-9)
+    deficit = special.gammaincc(totals[:, BEFORE] + 1, before)
+    return np.minimum(2 * np.minimum(excess, deficit).min(axis=1), 1)
 
 
 def first_leads(totals: np.ndarray, error: np.ndarray) -> np.ndarray:

@@ -158,7 +158,7 @@ def _links(
             "window": np.array(visits.timing.windows)[columns["window"]],
             "follower_arrivals": arrivals,
             "blocks_shared": np.diff(tallies.bounds),
-            "p": p,
+            "p": np.maximum(p, evidence.dependence_p(totals)),
         }
     )
 

@@ -132,7 +132,7 @@ def _one_timer(a: np.ndarray, b: np.ndarray, timing: Timing) -> bool:
     # Independent timers bring a ping this close to the other's about this often.
     close = max(0.3 * np.quantile(gaps, 0.05), timing.resolution / 2)
     expected = np.minimum(2 * (close - COLLISION) / (since + until)[between], 1).sum()
-    take_turns = expected >= 20 and np.sum(nearest[between] <= close) <= 0.2 * expected
+    take_turns = np.sum(nearest[between] <= close) <= 0.2 * expected - 1.6
     offset = np.where(since < until, -since, until)[nearest <= timing.visit_gap]
     slack = max(timing.resolution, 0.02 * timing.ping)
     locked = (

@@ -123,7 +123,7 @@ def _class_order(
     seed: int,
     resamples: int,
 ) -> Iterator[tuple]:
-    weight = 1 / np.sqrt(error**2 + 1)
+    weight = 1 / np.sqrt(0.75 * np.add(*evidence.routine_counts(totals)) + 0.25 * error**2 + 2)
     net = evidence.net_order(totals) * weight
     for one, other in combinations(range(len(names)), 2):
         # With two classes, the sum over pairs between them is a sum over the animals of either.

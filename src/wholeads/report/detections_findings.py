@@ -60,7 +60,9 @@ def _links(result: DetectionAnalysis) -> list[str]:
         f"{100 * result.alpha:g}%."
     ]
     if len(direct) < len(links):
-        findings[0] += f" {len(direct):,} are direct, and a third animal explains the others."
+        findings[0] += (
+            f" {len(direct):,} are direct. The rest do not hold up once other leaders are allowed for."
+        )
     for link in direct.head(NAMED_LINKS).itertuples():
         several = len(result.series.stations) > 1
         where = " over all stations" if link.station == POOLED else f" at {link.station}"

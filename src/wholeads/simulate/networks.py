@@ -35,7 +35,7 @@ def with_sexes(detections: Detections, animals: int) -> Detections:
 
 
 def simulate_sexes(
-    *, animals: int = 24, share: float = 0.003, days: int = 200, seed: int = 0
+    *, animals: int = 24, share: float = 0.006, days: int = 200, seed: int = 0
 ) -> Detections:
     """Every female trails this `share` of every male's visits: too little to see in one pair."""
     half = animals // 2
