@@ -3,17 +3,11 @@
 import re
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from importlib import import_module
-from multiprocessing import get_context
-from multiprocessing.connection import Connection
 from pathlib import Path
-from statistics import median
 
-import psutil
-
-from benchmarks.case import Case, Side
+from benchmarks.case import Case
+from benchmarks.measure import measure
 from validation.study import markdown
 
 GROUPS = {
@@ -21,36 +15,6 @@ GROUPS = {
     "Through the command, with the report": ("command",),
 }
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
-LONG_RUN, REPEATS = 12, 3
-
-
-def _time(side: Side, folder: Path, pipe: Connection) -> None:
-    """A long run is timed once. A short one is timed again, without its loading and compiling."""
-    work, times = side(folder), []
-    pipe.send(None)
-    while len(times) <= REPEATS and sum(times) < LONG_RUN:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    pipe.send(median(times[1:] or times))
-
-
-def measure(side: Side, folder: Path) -> tuple[float, float]:
-    """Return the seconds, and the peak megabytes of the process or of the command that it runs."""
-    context = get_context("spawn")
-    ours, theirs = context.Pipe()
-    worker = context.Process(target=_time, args=(side, folder, theirs))
-    worker.start()
-    theirs.close()
-    ours.recv()
-    process, peak = psutil.Process(worker.pid), 0
-    while not ours.poll(0.02):
-        with suppress(psutil.Error):
-            running = process.children() or [process]
-            peak = max(peak, *(each.memory_info().rss for each in running))
-    seconds = ours.recv()
-    worker.join()
-    return seconds, peak / 1e6
 
 
 def _row(case: Case, folder: Path) -> dict[str, str]:

@@ -9,13 +9,13 @@ from scipy.signal import lfilter
 from scipy.stats import binned_statistic_2d
 
 from benchmarks.case import Case, growth
+from wholeads import analyse_tracks
 from wholeads.resampling.executor import LOCAL
 from wholeads.simulate.shoal import simulate_shoals
 from wholeads.tracks import (
     Bins,
     Tracks,
     Trial,
-    analyse_tracks,
     compare_categories,
     fit_rules,
     kinematics,

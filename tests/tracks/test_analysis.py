@@ -9,10 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from shoals import changed, shoals
 
+from wholeads import analyse_tracks
 from wholeads.errors import InputError
 from wholeads.resampling.executor import Executor
 from wholeads.simulate.shoal import FISH, simulate_shoals
-from wholeads.tracks import Tracks, Trial, analyse_tracks, reduce_tracks
+from wholeads.tracks import Tracks, Trial, reduce_tracks
 
 OPTIONS = {"resamples": 99, "seed": 4}
 STUDY = shoals(trials=7, animals=3, frames=500)

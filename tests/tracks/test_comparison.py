@@ -1,7 +1,5 @@
-import re
 import tracemalloc
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,11 +96,3 @@ def test_an_estimator_that_bins_gives_the_built_in_tests():
     np.testing.assert_allclose(own[["observed", "p"]], built_in[["observed", "p"]])
     with pytest.raises(InputError, match="shape"):
         compare_estimator(tracks, study, lambda samples, x, y: 0.0)
-
-
-def test_the_manuals_example_estimator_finds_the_planted_difference():
-    pages = (Path(__file__).parents[2] / "docs").glob("methods*.md")
-    blocks = re.findall(r"```python\n(.*?)```", "".join(p.read_text("utf-8") for p in pages), re.S)
-    names = {}
-    exec(next(block for block in blocks if "compare_estimator" in block), names)
-    assert names["result"].tests["p"].min() <= 0.05

@@ -5,11 +5,11 @@ import pytest
 from matplotlib.figure import Figure
 from shoals import changed, shoals, with_traits
 
+from wholeads import analyse_tracks
 from wholeads.plots.comparison import plot_comparison
 from wholeads.report.parts import Picture
 from wholeads.report.tracks import tracks_report
 from wholeads.simulate.shoal import FISH, simulate_shoals
-from wholeads.tracks import analyse_tracks
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -1,6 +1,5 @@
-"""Analyses of video and GPS tracks: the whole of it, and each step on its own."""
+"""Analyses of video and GPS tracks: each step on its own."""
 
-from wholeads.tracks.analysis import TrackAnalysis, analyse_tracks
 from wholeads.tracks.atlas import interaction_maps, maps_table
 from wholeads.tracks.bins import Bins
 from wholeads.tracks.comparison import Comparison, compare_categories
@@ -8,11 +7,11 @@ from wholeads.tracks.correlation import directional_correlation
 from wholeads.tracks.custom import CustomMap
 from wholeads.tracks.data import Circle, Polygon, Tracks, Trial
 from wholeads.tracks.estimator import compare_estimator
+from wholeads.tracks.front import front_shares, name_leader
 from wholeads.tracks.kinematics import Motion, kinematics
 from wholeads.tracks.leadership import (
     Leadership,
     combine_leadership,
-    front_shares,
     trial_leadership,
 )
 from wholeads.tracks.repeatability import repeat_tests
@@ -29,10 +28,8 @@ __all__ = [
     "Motion",
     "Polygon",
     "Study",
-    "TrackAnalysis",
     "Tracks",
     "Trial",
-    "analyse_tracks",
     "combine_leadership",
     "compare_categories",
     "compare_estimator",
@@ -42,6 +39,7 @@ __all__ = [
     "interaction_maps",
     "kinematics",
     "maps_table",
+    "name_leader",
     "reduce_tracks",
     "repeat_tests",
     "screen_trial",
