@@ -66,7 +66,7 @@ def relabelling_in_numpy(_: Path) -> Work:
         total, count = sums[members, at + 1].sum(axis=0), np.where(count, count, np.nan)
         if "heading" not in measure:
             return total / count
-        mean = (total + 1j * sums[members, at + 2].sum(axis=0)) / count
+        mean = total / count + 1j * (sums[members, at + 2].sum(axis=0) / count)
         return np.angle(mean) if measure == "mean_heading" else np.abs(mean)
 
     def work() -> list[float]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
+from wholeads.resampling.relabel import median_cut
 
 MOST_CLASSES = 20
 FEW_COLUMNS = 4
@@ -84,5 +85,5 @@ def _trait(values: pd.Series, cut: float | None) -> Trait:
     if cut is None and known.nunique() <= 2:
         return Trait(str(values.name), known.map("{:g}".format))
     if cut is None:
-        cut = float(min(known.median(), known[known < known.max()].max()))
+        cut = median_cut(known.to_numpy(float))
     return Trait(str(values.name), (known > cut).map({False: "small", True: "large"}), cut)

@@ -6,6 +6,7 @@ from scipy import special
 from wholeads.detections.counting import ARRIVALS, COMPARED, EXPLAINED, ROUTINE, SQUARES, TOGETHER
 from wholeads.detections.encounters import Tallies
 from wholeads.detections.evidence import ratio, together_counts
+from wholeads.resampling.multiple import simes
 
 # Other days are a little unlike the day itself, as sunrise moves, so company must exceed a margin.
 MARGIN = 1.25
@@ -34,12 +35,11 @@ def company(tallies: Tallies) -> dict[str, np.ndarray]:
         _clumped_tail(observed, MARGIN * expected, ratio(among_others, solar)),
     )
     rows, window = np.arange(len(p)), p.argmin(axis=1)
-    simes = (np.sort(p, axis=1) * p.shape[1] / np.arange(1, p.shape[1] + 1)).min(axis=1)
     return {
         "window": window,
         "together": observed[rows, window],
         "expected": expected[rows, window],
-        "p": np.maximum(simes, 1e-300),
+        "p": np.maximum(simes(p), 1e-300),
     }
 
 

@@ -103,7 +103,7 @@ def _near(visits: Visits, leaders: np.ndarray, windows: np.ndarray, shift: float
 def _excess(
     visits: Visits, follower: int, leaders: np.ndarray, windows: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """Return each link's excess of trailing arrivals, its error and p, and the leader's arrivals."""
+    """Return each link's excess of trailing arrivals, its error and p, and its cues."""
     pairs = np.column_stack([leaders, np.full(len(leaders), follower)])
     numbers, _, tallies = pooled_tally(visits, find_spans(visits, pairs))
     at = np.arange(len(numbers)), windows[numbers]

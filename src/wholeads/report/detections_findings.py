@@ -61,7 +61,7 @@ def _links(result: DetectionAnalysis) -> list[str]:
     ]
     if len(direct) < len(links):
         findings[0] += (
-            f" {len(direct):,} are direct. The rest do not hold up once other leaders are allowed for."
+            f" {len(direct):,} are direct. The rest fade once other leaders are allowed for."
         )
     for link in direct.head(NAMED_LINKS).itertuples():
         several = len(result.series.stations) > 1
@@ -95,20 +95,25 @@ def _no_link(result: DetectionAnalysis) -> str:
     widest = pairs.sort_values("follower_arrivals").drop_duplicates(
         ["leader", "follower"], keep="last"
     )
-    bounds, best = widest["strength_high"], pairs.iloc[0]
+    bound, best = widest["strength_high"].median(), pairs.iloc[0]
     text = (
-        f"No animal was shown to lead another: none of {count(len(pairs), 'test')} of pairs is "
-        f"significant after adjustment. The closest is {best['leader']} before {best['follower']} "
-        f"(p = {p_text(best['p'])}, adjusted {p_text(best['p_adjusted'])}). For the typical pair "
-        f"the data rule out following on more than {bounds.median():.0%} of arrivals."
+        f"No animal was shown to lead another, in {count(len(pairs), 'test')} of pairs. The "
+        f"closest is {best['leader']} before {best['follower']} (p = {p_text(best['p'])}, adjusted "
+        f"{p_text(best['p_adjusted'])})."
     )
-    shared = pairs["blocks_shared"].median()
-    if bounds.median() > 0.15 or shared < 30:
-        return (
-            f"{text} Weaker links could have been missed: the typical pair both came in only "
-            f"{shared:.0f} blocks of {block}. A longer study would help most."
+    shared, longest = pairs["blocks_shared"].median(), lag_text(result, result.timing.windows[-1])
+    if bound < 0.5:
+        text += (
+            f" For the typical pair the data rule out following on over {bound:.0%} of arrivals."
         )
-    return f"{text} A stronger link would probably have shown."
+    else:
+        text += f" The data cannot rule out even strong following at lags of up to {longest}."
+    if bound <= 0.15 and shared >= 30:
+        return f"{text} A stronger link would probably have shown."
+    return (
+        f"{text} The typical pair both came in only {shared:.0f} blocks of {block}, so links could "
+        "have been missed. A longer study would help most."
+    )
 
 
 def _stations(result: DetectionAnalysis) -> list[str]:
@@ -158,8 +163,15 @@ def _classes(result: DetectionAnalysis) -> list[str]:
     for trait in result.trait_classes:
         rows = classes[classes["trait"] == trait.name]
         title = trait.name + ("" if trait.cut is None else f" (small is up to {trait.cut:g})")
-        if rows.empty:
-            findings.append(f"By {title}, too few animals of different classes met for a test.")
+        if rows.empty or result.pairs.empty:
+            findings.append(f"By {title}, too few animals met often enough for a test.")
+            continue
+        if rows["p_adjusted"].min() > result.alpha:
+            findings.append(
+                f"By {title}, pooled over all pairs, no class was shown to follow another, nor to "
+                "follow or arrive with its own (smallest adjusted p = "
+                f"{p_text(rows['p_adjusted'].min())})."
+            )
             continue
         answers = [
             _class_answer(question, own.sort_values("p", kind="stable"), result.alpha)

@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -42,6 +42,8 @@ class Executor:
     def check(self) -> None:
         """Fail now, and not after a long read, if the scheduler cannot be used."""
         if self.scheduler:
+            if self.progress:
+                self.progress("Waiting for a worker", 0, 1)
             with _connect(self.scheduler):
                 pass
 
@@ -120,7 +122,7 @@ def _serial_blas() -> Any:
 @contextmanager
 def _connect(address: str) -> Iterator[Any]:
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError(
             "--scheduler needs Dask, which is not installed. Install the extra: in a copy of "
@@ -140,4 +142,10 @@ def _connect(address: str) -> Iterator[Any]:
             raise InputError(
                 f"The Dask scheduler at {address} has had no worker for an hour. Start one."
             ) from error
-        yield client
+        try:
+            yield client
+        except (KilledWorker, CancelledError) as error:
+            raise InputError(
+                f"The Dask cluster at {address} stopped, or one task ended several workers. Look "
+                "at its logs, and give the workers more memory or time."
+            ) from error

@@ -24,3 +24,8 @@ def holm(p: ArrayLike) -> np.ndarray:
     scaled = adjusted[order] * np.arange(len(order), 0, -1)
     adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
     return adjusted
+
+
+def simes(p: np.ndarray) -> np.ndarray:
+    """Combine each row's p-values, none of them NaN, into one for "any of these"."""
+    return (np.sort(p, axis=1) * p.shape[1] / np.arange(1, p.shape[1] + 1)).min(axis=1)

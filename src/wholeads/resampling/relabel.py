@@ -126,6 +126,11 @@ class Design:
         return not fixed.any() and all(shuffle.allows(swapped) for shuffle in self.shuffles)
 
 
+def median_cut(numbers: np.ndarray) -> float:
+    """Return where to cut a numeric trait in two, leaving something above the cut."""
+    return float(min(np.median(numbers), numbers[numbers < numbers.max()].max()))
+
+
 def design(items: Sequence[Item]) -> Design:
     """Work out what may be relabelled.
 

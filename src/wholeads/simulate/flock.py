@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
-from wholeads.resampling.seeds import stream
 from wholeads.tracks.data import Tracks, Trial
 
 FPS = 25.0
@@ -41,7 +40,7 @@ def simulate_flock(
     names = tuple(f"bird {k + 1:0{len(str(animals))}}" for k in range(animals))
     flocks, traits = [], []
     for index in range(trials):
-        rng, name = stream(seed, "flock", index), f"flock {index + 1}"
+        rng, name = np.random.default_rng([seed, index]), f"flock {index + 1}"
         delays = rng.permutation(animals) * delay_step
         positions = _fly(rng, delays, frames)
         positions += rng.normal(0, noise, positions.shape)

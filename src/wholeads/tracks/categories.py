@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
+from wholeads.resampling.relabel import median_cut
 from wholeads.tracks.data import Tracks
 
 MAX_CATEGORIES = 12
@@ -85,5 +86,5 @@ def _trait(tracks: Tracks, column: str) -> pd.Series:
 def _classes(numbers: pd.Series, column: str) -> pd.Series:
     if numbers.nunique() <= MAX_NUMERIC_LEVELS:
         return numbers.map("{:.15g}".format)
-    cut = min(numbers.median(), numbers[numbers < numbers.max()].max())
+    cut = median_cut(numbers.to_numpy(float))
     return (numbers > cut).map({False: f"{column} up to {cut:g}", True: f"{column} over {cut:g}"})

@@ -21,7 +21,7 @@ RESAMPLES = 10_000
 TASK, PILOT = 500, 200
 # Relabellings in one matrix product, bounded by the numbers that it gives, and in one pass over
 # its result, bounded by the cache.
-PRODUCT_NUMBERS, CACHE_NUMBERS = 2**20, 2**16
+PRODUCT_NUMBERS, CACHE_NUMBERS = 2**21, 2**17
 STRENGTH_WEIGHT = 3
 TEST = ["measure", "axes", "statistic"]
 RESULTS = ["observed", "p", "p_adjusted", "p_low", "p_high"]
@@ -103,7 +103,16 @@ def _totals(sums: MapSums, labels: np.ndarray, categories: int) -> Iterator[np.n
     # Two categories lie equally far either side of half the total, which halves the product.
     flat = sums.sums.reshape(len(sums.sums), -1)
     half = (labels[0] >= 0) / 2 @ flat
-    for part in _parts(np.where(labels < 0, 0, 0.5 - labels), rows):
+    sides = np.where(labels < 0, 0, 0.5 - labels)
+    # So do tracks that always move together or oppositely, as the two of a pair do.
+    facing = np.sign(sides[0])
+    group = pd.factorize(np.array([column.tobytes() for column in (sides * facing > 0).T], object))[
+        0
+    ]
+    if 2 * (group.max() + 1) <= len(group) < len(labels):
+        members = (group == np.arange(group.max() + 1)[:, None]) * facing
+        sides, flat = (sides * facing)[:, np.abs(members).argmax(axis=1)], members @ flat
+    for part in _parts(sides, rows):
         for excess in _parts(part @ flat, few):
             totals = np.empty((2, *excess.shape))
             np.add(half, excess, out=totals[0])

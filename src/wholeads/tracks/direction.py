@@ -9,6 +9,7 @@ up for the whole trial, such as laps of a tank. The larger p-value is kept.
 import numpy as np
 from scipy import special
 
+from wholeads.resampling.multiple import simes
 from wholeads.tracks.blocks import neighbour_correlation, standard_error
 
 
@@ -74,7 +75,7 @@ def direction_p(
     side = np.sign(delay)[:, None]
     agree = (side * asymmetry > 0) & (side * scores > 0)
     p = np.where(agree, np.maximum(p_time, 2 * special.ndtr(-np.abs(scores))), 1.0)
-    return (np.sort(p, axis=1) * p.shape[1] / np.arange(1, p.shape[1] + 1)).min(axis=1)
+    return simes(p)
 
 
 def resampled_lags(curve: np.ndarray, residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ from wholeads.kernels import kernel
 from wholeads.tracks.blocks import standard_error
 from wholeads.tracks.kinematics import PARALLEL, Motion
 
-# An animal that moves in company for less than this part of the most sociable one's time has no
-# share, or a few lucky frames would make it the leader.
-LEAST_COMPANY = 0.02
+# An animal that moves in company for fewer frames, or for less than this part of the most sociable
+# one's time, has no share. A few lucky frames would make it the leader.
+LEAST_FRAMES, LEAST_COMPANY = 10, 0.02
 # Few enough frames to stay in the processor's cache.
 FRAMES_AT_ONCE = 512
 
@@ -45,7 +45,7 @@ def front_counts(motion: Motion, radius: float) -> np.ndarray:
 def shares_of(counts: np.ndarray) -> np.ndarray:
     """Turn `front_counts` into shares."""
     ahead, behind, company = counts
-    enough = (company > 0) & (company >= LEAST_COMPANY * company.max(initial=0))
+    enough = (company >= LEAST_FRAMES) & (company >= LEAST_COMPANY * company.max(initial=0))
     return np.where(enough, ahead / np.maximum(ahead + behind, 1), np.nan)
 
 
