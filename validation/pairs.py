@@ -83,7 +83,7 @@ def _published(world: World) -> pd.DataFrame:
 
 def share(chosen: pd.Series) -> str:
     """Write how often something held, among the pairs tested."""
-    return rate(int(chosen.sum()), len(chosen)) if len(chosen) else "no pair tested"
+    return rate(int(chosen.sum()), len(chosen)) if len(chosen) else "none tested"
 
 
 def _leaderless(worlds: dict[str, World]) -> list[dict[str, str]]:
@@ -129,7 +129,7 @@ def harder_worlds() -> Table:
             "Pairs tested": f"{len(default):,}",
             "Default": share(default["p"] <= 0.05),
             "Published": share(published["p"] <= 0.05),
-            "Companions": "no pair tested" if default.empty else "",
+            "Companions": "none tested" if default.empty else "",
         }
     )
     method = "As above. Schedules are 06:00 and 06:25. No option tells wholeads about the world."

@@ -74,6 +74,7 @@ def _control(name: str, studies: list[wl.Detections]) -> dict[str, str]:
         "Default": share(default["p"] <= 0.05),
         "Links after adjustment": str(default["significant"].sum()),
         "Companions": share(company <= 0.05),
+        "Classes": share(pd.concat([result.classes["p"] for result in results]) <= 0.05),
         "Published": share(published["p"] <= 0.05),
     }
 
@@ -114,11 +115,11 @@ def negative_controls() -> Table:
         _control("Three moored sync tags", [replace(moored, table=moored.table[sync])]),
     ]
     method = (
-        f"Share of tests with p <= 0.05. Each animal's dates were moved by its own number of days, "
-        f"{SHIFTS} times over (once for the published test, with global reshuffling). Some birds "
-        "land on the same day as each other, and keep their real company. Data: E. Aspillaga "
-        "(Medes); S. LaZerte (feedr); C. Holbrook, T. Hayden, T. Binder and others (glatos); J. S. "
-        "Rehage and H. Baktoft (yaps)."
+        "Share of tests with p <= 0.05. Classes are the pooled tests of species and length. Each "
+        f"animal's dates were moved by its own number of days, {SHIFTS} times over (once for the "
+        "published test, with global reshuffling). Some birds land on the same day as each other, "
+        "and keep their real company. Data: E. Aspillaga (Medes); S. LaZerte (feedr); C. Holbrook, "
+        "T. Hayden, T. Binder and others (glatos); J. S. Rehage and H. Baktoft (yaps)."
     )
     return Table("Detections: real negative controls", method, rows)
 

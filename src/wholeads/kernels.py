@@ -1,6 +1,7 @@
 """How every hot loop is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,7 +15,11 @@ def kernel(function: Function) -> Function:
     Kernels are serial and release the GIL. The executor runs them on all cores, in tasks whose
     bounds do not depend on the number of threads.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    # With neither the package nor the home folder writable, kernels are compiled in every run.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def inlined(function: Function) -> Function:

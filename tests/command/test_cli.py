@@ -88,6 +88,16 @@ def test_simulated_tables_read_back(run, tmp_path, kind):
         assert sorted(data.table["time"]) == pytest.approx(list(simulated.table["time"]), abs=1e-6)
 
 
+def test_the_report_says_where_the_frame_rate_and_scale_came_from(run, tmp_path):
+    (tmp_path / "in.csv").write_text(TRACKS)
+    assert (
+        run("tracks", "in.csv", "--fps", 10, "--scale", 2, "--unit", "mm", "--out", "out")[0] == 0
+    )
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "from --fps" in page
+    assert "from --scale" in page
+
+
 def test_the_command_finds_what_was_planted_and_agrees_with_python(run, tmp_path):
     run("simulate", "network", "--out", "world")
     status, text = run("detections", "world", "--seed", 3, "--out", "out")

@@ -56,6 +56,7 @@ def test_names_stay_text(saved):
 def test_tables_load_with_their_types(result, saved):
     pairs = pd.read_csv(saved / "pairs.csv")
     assert pairs["significant"].dtype == pairs["direct"].dtype == bool
+    assert set(pd.read_csv(saved / "pairs.csv", dtype=str)["direct"]) == {"TRUE", "FALSE"}
     assert pairs["p"].tolist() == pytest.approx(result.pairs["p"].tolist(), rel=1e-12)
     assert nx.read_graphml(saved / "network.graphml").has_edge("<b>", "=1+1")
 

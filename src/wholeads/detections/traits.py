@@ -19,6 +19,7 @@ EDGE_PERMUTATIONS = 100_000
 CELLS_PER_BATCH = 500_000
 # A pooled test stops once each of its statistics has been reached this often.
 ENOUGH_HITS = 200
+PILOT = 500
 
 EDGE_COLUMNS = [
     *("trait", "leader_class", "follower_class"),
@@ -175,7 +176,8 @@ def _own_class(
         same = codes[pairs[:, 0]] == codes[pairs[:, 1]]
         statistic = within(codes[None])[0]
         p = _permutation_p(within, statistic, codes, len(codes), seed, resamples)
-        score = evidence.ratio(statistic, np.sqrt(same.sum() * (1 - same.mean()) * value.var()))
+        pilot = within(next(_permutations(codes, PILOT, len(codes), seed)))
+        score = evidence.ratio(statistic, pilot.std())
         # Being less far below chance than the other pairs is no evidence.
         p = p if value[same].sum() > 0 else 1.0
         yield question, None, None, values[same].sum(axis=0).argmax(), float(score), p

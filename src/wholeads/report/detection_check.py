@@ -2,7 +2,7 @@
 
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.report.parts import Listing, Part, Section
-from wholeads.report.words import count, duration, listed
+from wholeads.report.words import count, duration, listed, reading_notes
 
 REASONS = {
     "duplicate": "duplicates",
@@ -55,7 +55,7 @@ def check_section(result: DetectionAnalysis) -> Section:
             f"Times are rounded to {duration(timing.resolution)}. Animals heard at the same "
             "instant have no order, and shorter lags cannot be seen."
         )
-    parts += [*check_findings(result), *result.provenance.notes[:20]]
+    parts += [*check_findings(result), *reading_notes(result.provenance.notes)]
     rows = animals.sort_values("rows_read", ascending=False, kind="stable")
     rows = rows.loc[:, (rows.notna() & (rows != 0)).any()]
     return Section("Data check", [*parts, Listing("Each ID that was read.", rows, "animals.csv")])

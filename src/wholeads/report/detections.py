@@ -17,7 +17,7 @@ from wholeads.plots.links import (
     plot_order,
     plot_strengths,
 )
-from wholeads.plots.network import drawable, plot_network, rows_of
+from wholeads.plots.network import drawable, layered, plot_network
 from wholeads.plots.rhythms import MOST_ANIMALS, plot_gaps, plot_hours, plot_raster
 from wholeads.report.detection_check import check_section
 from wholeads.report.detections_findings import detection_findings
@@ -77,12 +77,12 @@ def _links(result: DetectionAnalysis) -> list[Part]:
         shown = drawable(result.graph)
         caption = (
             "Arrows point from leader to follower, with leaders on top. Thicker is stronger. Pale "
-            "arrows are explained by a third animal. A dashed arrow is avoidance: the animal at "
+            "arrows are not direct. A dashed arrow is avoidance: the animal at "
             f"its tail stays away after the other has come. {len(shown.edges):,} of "
             f"{len(result.graph.edges):,} links are drawn, and network.graphml has them all."
         )
         draw = partial(plot_network, result.graph, trait=_first_trait(result))
-        height = min(1.2 + 0.6 * len(rows_of(shown)), 9)
+        height = min(1.5 - 0.6 * min(y for _, y in layered(shown).values()), 10)
         parts.append(one_axes("network", caption, draw, (7.5, height)))
     if "strength_low" in pairs:
         caption = (
@@ -158,11 +158,11 @@ def _companions(result: DetectionAnalysis) -> list[Part]:
     if graph.edges:
         shown = drawable(graph)
         caption = (
-            "Lines join animals that arrive close together more often than their routines explain, "
+            "Arcs join animals that arrive close together more often than their routines explain, "
             f"whoever comes first. {len(shown.edges):,} of {len(graph.edges):,} are drawn."
         )
         draw = partial(plot_network, graph, trait=_first_trait(result))
-        parts.append(one_axes("companions", caption, draw, (6.0, 1.8 + 0.13 * len(shown))))
+        parts.append(one_axes("companions", caption, draw, (4.5, 0.8 + 0.15 * len(shown))))
     caption = "Arrivals within the window of each other, and how many the routines explain."
     parts.append(Listing(caption, companions, "companions.csv"))
     if len(order):
@@ -183,6 +183,11 @@ def _traits(result: DetectionAnalysis) -> list[Part]:
         for trait in result.trait_classes
         if trait.cut is not None
     ]
+    if len(result.trait_classes) > 1:
+        parts.append(
+            "Traits are tested one at a time. If two go together, as species and size often do, a "
+            "result for one may belong to the other."
+        )
     if result.classes is not None and len(result.classes):
         caption = (
             "Each question is asked of all pairs at once, with the labels permuted over animals. "

@@ -22,7 +22,10 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
 
 
 def _as_text(column: pd.Series) -> pd.Series:
-    if column.dtype.kind != "O" or pd.api.types.infer_dtype(column) in ("boolean", "empty"):
+    if pd.api.types.infer_dtype(column) == "boolean":
+        # R reads no other spelling as logical.
+        return column.map({True: "TRUE", False: "FALSE"})
+    if column.dtype.kind != "O":
         return column
     codes, values = pd.factorize(column)
     safe = pd.array([FORMULA.sub("'", str(value)) for value in values], dtype=str)

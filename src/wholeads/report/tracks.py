@@ -13,7 +13,7 @@ from wholeads.report.parts import Listing, Part, Picture, Report, Section
 from wholeads.report.track_check import track_check_findings, track_check_section
 from wholeads.report.tracks_findings import rules_findings
 from wholeads.report.tracks_methods import REFERENCES, tracks_methods
-from wholeads.report.words import count, listed
+from wholeads.report.words import count, listed, reading_notes
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.atlas import map_name, maps_table
 from wholeads.tracks.differences import STATISTICS
@@ -35,7 +35,10 @@ def tracks_report(analysis: TrackAnalysis) -> Report:
     settings, leadership = analysis.study.settings, analysis.leadership
     check = track_check_section(analysis.animals, unit=settings.unit, method=settings.method)
     sections = [
-        Section(check.title, [*check.parts, *_choices(analysis)]),
+        Section(
+            check.title,
+            [*reading_notes(analysis.provenance.notes), *check.parts, *_choices(analysis)],
+        ),
         *leadership_sections(leadership, radius=settings.radius, unit=settings.unit),
         Section("Tests between categories", _tests(analysis)),
         Section("Fitted rules", _rules(analysis)),

@@ -1,6 +1,6 @@
 """Numbers and lists as they read in a sentence."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 SCHAERF = (
     "Schaerf TM, Herbert-Read JE, Ward AJW (2021). A statistical method for identifying different "
@@ -29,6 +29,12 @@ def listed(items: Iterable[object], most: int = 5) -> str:
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def reading_notes(notes: Sequence[str], most: int = 20) -> list[str]:
+    """Return what the reader assumed and passed over, pointing to `run.json` past `most`."""
+    rest = [f"run.json has {count(len(notes) - most, 'more note')}."] if len(notes) > most else []
+    return [*notes[:most], *rest]
 
 
 def p_text(p: float) -> str:
