@@ -32,7 +32,7 @@ def _option(metavar: str, text: str, default: str | bool = True) -> Any:
 Text = str | None
 Number = float | None
 Count = int | None
-Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Files, folders or globs.")]
+Paths = Annotated[list[str], typer.Argument(metavar="PATH", help="Files, folders or globs.")]
 Out = Annotated[Path, _option("DIR", "Folder for the results.")]
 Seed = Annotated[int, _option("N", "Seed of all random draws.")]
 Resamples = Annotated[Count, _option("N", "Number of resamples for each test.", "10,000")]

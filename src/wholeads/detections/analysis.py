@@ -16,7 +16,9 @@ from wholeads.detections.classes import Trait, choose_traits
 from wholeads.detections.data import POOLED, Detections
 from wholeads.detections.direct import direct_links
 from wholeads.detections.network import companion_graph, leader_graph, strongest_links
-from wholeads.detections.pairs import ALL_PLACES, animal_order, scan_pairs
+from wholeads.detections.order import animal_order
+from wholeads.detections.pairs import ALL_PLACES, scan_pairs
+from wholeads.detections.pooled_classes import POOLED_COLUMNS, pooled_classes
 from wholeads.detections.published import EDGE_LEVEL, SCHEMES, published_links
 from wholeads.detections.rates import link_rates
 from wholeads.detections.rhythms import GapDistribution, gaps_of, hours_of
@@ -26,9 +28,7 @@ from wholeads.detections.timing import Timing, study_timing
 from wholeads.detections.traits import (
     EDGE_COLUMNS,
     EDGE_PERMUTATIONS,
-    POOLED_COLUMNS,
     edge_kinds,
-    pooled_classes,
 )
 from wholeads.detections.visits import Visits, each_detection_a_visit, find_visits
 from wholeads.errors import InputError, require_choice

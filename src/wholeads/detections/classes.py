@@ -1,15 +1,18 @@
 """Sorting animals into the classes of a trait."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
+from wholeads.resampling.batches import batches
 from wholeads.resampling.relabel import median_cut
+from wholeads.resampling.seeds import stream
 
 MOST_CLASSES = 20
+CELLS_PER_BATCH = 500_000
 FEW_COLUMNS = 4
 USUAL_TRAITS = r"sex|species|scientific_?name|size|length|mass|weight|^age$|stage|^group$|^class$"
 
@@ -87,3 +90,12 @@ def _trait(values: pd.Series, cut: float | None) -> Trait:
     if cut is None:
         cut = median_cut(known.to_numpy(float))
     return Trait(str(values.name), (known > cut).map({False: "small", True: "large"}), cut)
+
+
+def permutations(codes: np.ndarray, total: int, cells: int, seed: int) -> Iterator[np.ndarray]:
+    """Yield labels as (permutation, animal). An animal of unknown class keeps its place."""
+    known = np.flatnonzero(codes >= 0)
+    for batch in batches(total, int(np.clip(CELLS_PER_BATCH // cells, 10, 2000))):
+        labels = np.tile(codes, (len(batch), 1))
+        labels[:, known] = stream(seed, "traits", batch.start).permuted(labels[:, known], axis=1)
+        yield labels

@@ -12,17 +12,14 @@ from wholeads.detections import evidence
 from wholeads.detections.arrow import arrows, as_ticks
 from wholeads.detections.companions import company
 from wholeads.detections.counting import (
-    AFTER,
-    BEFORE,
     BLOCKS_MET,
     FIRST_FROM,
+    FIRST_TO,
     ORDER,
     PAIR,
     PLACE,
-    ROUTINE,
     SECOND_FROM,
     SECOND_TO,
-    TALLY_ROWS,
 )
 from wholeads.detections.encounters import Tallies, find_spans, tally
 from wholeads.detections.visits import Visits
@@ -34,7 +31,8 @@ from wholeads.resampling.flips import flip_p
 # With fewer blocks no order could reach p = 0.05.
 FEWEST_BLOCKS = 6
 ALL_PLACES = -1
-GROUPS, LARGEST_GROUP = 8, 48
+# Animals are cut into at least this many groups, and a task holds about this many pairs' blocks.
+GROUPS, LARGEST_GROUP, BLOCKS_PER_TASK = 8, 48, 10**6
 
 
 @dataclass(frozen=True)
@@ -59,18 +57,26 @@ def scan_pairs(
 ) -> PairScan:
     """Test all pairs, in tasks that each hold two groups of animals."""
     heard = np.flatnonzero(np.diff(visits.arrivals.bounds))
-    size = int(np.clip(-(-len(heard) // GROUPS), 4, LARGEST_GROUP))
+    blocks = visits.records["block"].max(initial=0) + 1
+    size = int(
+        max(min(len(heard) / GROUPS + 1, LARGEST_GROUP, (BLOCKS_PER_TASK / blocks) ** 0.5), 4)
+    )
     tasks = _Tasks(visits, [heard[group] for group in batches(len(heard), size)] or [heard])
     work = partial(_scan, by_place=by_place, seed=seed, resamples=resamples)
-    blocks = visits.records["block"].max(initial=0) + 1
     order = np.zeros((len(visits.arrivals.animals), blocks, len(visits.timing.windows)))
     parts = []
     for *part, animals, own_order in executor.map(work, tasks, label):
         order[animals, : own_order.shape[1]] += own_order
         parts.append(part)
-    links, companions, *pooled = zip(*parts, strict=True)
-    frames = (pd.concat(frame, ignore_index=True) for frame in (links, companions))
-    return PairScan(*frames, *map(np.concatenate, pooled), order)  # type: ignore[call-arg]
+    links, companions, pairs, totals, error = zip(*parts, strict=True)
+    return PairScan(
+        pd.concat(links, ignore_index=True),
+        pd.concat(companions, ignore_index=True),
+        np.concatenate(pairs),
+        np.concatenate(totals),
+        np.concatenate(error),
+        order,
+    )
 
 
 @dataclass(frozen=True)
@@ -142,8 +148,10 @@ def _links(
     states = kernel_seeds(seed, "order", *pairs.T, place + 1)
     p = flip_p(tallies.terms[ORDER], tallies.bounds, score, states, resamples=resamples)
     first = spans[bounds[:-1]]
-    where = np.where(ahead[:, None], first[:, SECOND_FROM:][:, :2], first[:, FIRST_FROM:][:, :2])
-    arrivals = _arrivals(visits, leader, follower, where, place == ALL_PLACES)
+    sizes = first[:, [SECOND_TO, FIRST_TO]] - first[:, [SECOND_FROM, FIRST_FROM]]
+    everywhere = np.bincount(visits.arrivals.animal, visits.records["share"])[follower]
+    arrivals = np.where(place == ALL_PLACES, everywhere, np.where(ahead, *sizes.T))
+    arrivals = arrivals * _share_with_leader_around(visits, leader, follower)
     ticks, per_second = as_ticks(visits.arrivals.time)
     arrow, tau, _, _ = arrows(ticks, spans[:, FIRST_FROM : SECOND_TO + 1], bounds).T
     columns = evidence.describe(totals, error, arrivals)
@@ -163,19 +171,18 @@ def _links(
     )
 
 
-def _arrivals(
-    visits: Visits, leader: np.ndarray, follower: np.ndarray, where: np.ndarray, pooled: np.ndarray
+def _share_with_leader_around(
+    visits: Visits, leader: np.ndarray, follower: np.ndarray
 ) -> np.ndarray:
-    """Count the follower's arrivals, in the time for which the leader was around."""
+    """Return the share of the follower's arrivals between the leader's first and last."""
     records = visits.records
-    everywhere = np.bincount(visits.arrivals.animal, records["share"])[follower]
     lifetime = pd.Series(records["time"]).groupby(visits.arrivals.animal).agg(["min", "max"])
     lifetimes = lifetime.loc[leader].to_numpy() + np.array([-0.5, 0.5]) * visits.timing.cycles[0]
     overlap = np.empty(len(leader))
     for animal, rows in pd.Series(follower).groupby(follower).indices.items():
         times = np.sort(records["time"][visits.arrivals.of(animal)])
         overlap[rows] = np.diff(np.searchsorted(times, lifetimes[rows]))[:, 0] / len(times)
-    return np.where(pooled, everywhere, where[:, 1] - where[:, 0]) * overlap
+    return overlap
 
 
 def _order(tallies: Tallies, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -188,32 +195,3 @@ def _order(tallies: Tallies, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]
         for window, terms in enumerate(tallies.terms[ORDER].T):
             order[..., window] += sign * np.bincount(cell, terms, np.prod(shape)).reshape(shape)
     return animals, order
-
-
-def animal_order(scan: PairScan, visits: Visits, *, seed: int, resamples: int) -> pd.DataFrame:
-    """Test whether each animal tends to come before or after its companions, whoever they are."""
-    animals, blocks, windows = scan.order.shape
-    totals = np.zeros((animals, TALLY_ROWS, windows))
-    np.add.at(totals, scan.pairs[:, 0], scan.totals)
-    np.add.at(totals, scan.pairs[:, 1], evidence.mirrored(scan.totals))
-    error = np.sqrt((scan.order**2).sum(axis=1))
-    scores, rows = np.abs(evidence.order_scores(totals, error)), np.arange(animals)
-    window = np.where(scores.any(axis=1), scores.argmax(axis=1), windows // 2)
-    first, last, routine_first, routine_last = totals[rows, :, window][
-        :, [AFTER, BEFORE, ROUTINE, ROUTINE + 1]
-    ].T
-    terms, states = scan.order.reshape(-1, windows), kernel_seeds(seed, "animal", rows)
-    bounds = np.arange(animals + 1) * blocks
-    table = pd.DataFrame(
-        {
-            "animal": rows,
-            "tends_to_come": np.where(evidence.first_leads(totals, error), "first", "last"),
-            "window": np.array(visits.timing.windows)[window],
-            "first": first,
-            "last": last,
-            "expected_first": routine_first,
-            "expected_last": routine_last,
-            "p": flip_p(terms, bounds, scores.max(axis=1), states, resamples=resamples),
-        }
-    )
-    return table[np.count_nonzero(scan.order.any(axis=2), axis=1) >= FEWEST_BLOCKS]
