@@ -1,6 +1,5 @@
 """The demo's reports in a real browser."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -31,7 +30,7 @@ def test_the_demo_writes_its_tables(demo, half, tables):
     assert (demo / half / "report.html").stat().st_size < 10e6
 
 
-@pytest.mark.skipif(not BROWSER and not os.environ.get("CI"), reason="chromium is not installed")
+@pytest.mark.skipif(not BROWSER, reason="chromium is not installed")
 @pytest.mark.parametrize("half", ["tracks", "detections"])
 def test_the_report_works_offline_and_sorts(demo, half):
     report, requests, errors = demo / half / "report.html", [], []

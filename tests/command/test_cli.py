@@ -68,6 +68,11 @@ def test_bad_input_gets_one_message(run, tmp_path, command, text, options, words
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"] * bool(text)
 
 
+@pytest.mark.parametrize("kind", ["pairs", "flock", "toy", "network"])
+def test_huge_simulations_are_refused(run, kind):
+    assert "--length" in run("simulate", kind, "--length", 2 * 10**9)[0]
+
+
 def test_an_error_exits_without_a_traceback(tmp_path):
     command = [sys.executable, "-m", "wholeads", "detections", "nowhere.csv"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)

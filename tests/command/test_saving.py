@@ -61,6 +61,13 @@ def test_tables_load_with_their_types(result, saved):
     assert nx.read_graphml(saved / "network.graphml").has_edge("<b>", "=1+1")
 
 
+def test_the_published_report_of_the_toy_model_has_the_papers_figures(tmp_path):
+    toy = wl.analyse_detections(simulate_kind("toy").data, method="published", resamples=999)
+    assert "comparison with the literature" in toy.save(tmp_path).read_text("utf-8")
+    figures = {path.stem for path in tmp_path.glob("figures/*.png")}
+    assert figures >= {"raster", "lags", "reshuffled_arrows", "rates_follows", "network"}
+
+
 def test_the_record_lists_settings_and_files(saved):
     record = json.loads((saved / "run.json").read_text())
     assert (record["version"], record["seed"]) == (wl.__version__, 0)

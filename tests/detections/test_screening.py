@@ -67,6 +67,13 @@ def test_a_shed_tag_is_left_out_from_when_it_fell(times):
     assert published.loc["A01", "flagged_never_leaves"] >= 20_000
 
 
+def test_frequent_visitors_are_not_taken_for_moored_tags(times):
+    arrivals = np.sort(np.random.default_rng(0).uniform(0, 3 * 86400, (2, 400)))
+    reads = (arrivals[..., None].round() + np.arange(0, 10, 2)).reshape(2, -1)
+    assert checked(dict(zip("ab", 1.7e9 + reads, strict=True)))[1]["rows_left_out"].sum() == 0
+    assert checked(times, visit_gap="10d")[1]["left_out_never_leaves"].sum() == 0
+
+
 def test_only_moored_tags_give_no_leader(tmp_path):
     rng = np.random.default_rng(0)
     result, animals = checked(

@@ -110,14 +110,18 @@ class DetectionAnalysis:
         scale = links["window" if "window" in links else "tau"].median() if len(links) else 1.0
         return link_rates(self.events, links, np.linspace(0, 3 * scale, RATE_BINS + 1))
 
+    def arrivals(self, animal: str, station: str) -> np.ndarray:
+        """Return the times that were tested for one animal at one station."""
+        events = self.events.arrivals
+        require_choice("The animal", animal, events.animals)
+        require_choice("The station", station, events.stations)
+        return events.time[
+            events.of(list(events.animals).index(animal), list(events.stations).index(station))
+        ]
+
     def arrow(self, leader: str, follower: str, station: str) -> Arrow:
         """Return the lags behind one row of `pairs`, at one station."""
-        for name in (leader, follower):
-            require_choice("The animal", name, self.series.animals)
-        require_choice("The station", station, self.series.stations)
-        arrivals, place = self.events.arrivals, list(self.series.stations).index(station)
-        codes = (list(arrivals.animals).index(name) for name in (leader, follower))
-        return ks_arrow(*(arrivals.time[arrivals.of(code, place)] for code in codes))
+        return ks_arrow(self.arrivals(leader, station), self.arrivals(follower, station))
 
     @property
     def _nodes(self) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from wholeads.detections.visits import FEEDER_PING, union
 LONE_PINGS = 30
 COLLISION = 5.0  # a receiver decodes no two tags within this many seconds
 MOORED_DAYS, MOORED_SHARE, MOORED_PINGS = 14, 0.9, 50
-MOORED_BREAK = 2 * HOUR
+MOORED_BREAK, MOORED_PRESENCE = 2 * HOUR, 0.75
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,17 @@ def _never_leaves(series: Series, timing: Timing) -> np.ndarray:
     moored = np.zeros(len(series.time), bool)
     if not timing.ping:
         return moored
-    first = np.flatnonzero(series.gaps > max(MOORED_BREAK, timing.visit_gap))
+    first = np.flatnonzero(series.gaps > MOORED_BREAK)
     last = np.append(first[1:], len(moored)) - 1
     long_enough = np.clip(MOORED_SHARE * np.ptp(series.time), DAY / 2, MOORED_DAYS * DAY)
-    stuck = (series.time[last] - series.time[first] >= long_enough) & (last - first >= MOORED_PINGS)
+    length = series.time[last] - series.time[first]
+    within = series.gaps <= min(timing.visit_gap, MOORED_BREAK)
+    in_visits = np.add.reduceat(np.where(within, series.gaps, 0), first)
+    stuck = (
+        (length >= long_enough)
+        & (last - first >= MOORED_PINGS)
+        & (in_visits >= MOORED_PRESENCE * length)
+    )
     first, last = first[stuck], last[stuck]
     for animal in np.unique(series.animal[first]):
         own, stays = series.of(animal), series.animal[first] == animal

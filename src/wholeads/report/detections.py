@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.detections.data import POOLED
 from wholeads.detections.network import strongest_links
-from wholeads.plots.lags import plot_lags, plot_rates
+from wholeads.detections.published import reshuffled_arrows
+from wholeads.plots.lags import plot_arrows, plot_lags, plot_rates
 from wholeads.plots.links import (
     MOST_ROWS,
     plot_classes,
@@ -29,6 +30,7 @@ LEADING_COLUMNS = [
     *("station", "leader", "follower", "kind", "strength", "strength_low", "strength_high"),
     *("window", "p", "p_adjusted", "significant", "direct", "leaves_first", "arrow", "tau"),
 ]
+SHOWN_RESHUFFLES = 300
 TABLES = ("animals", "pairs", "traits", "classes", "companions", "order", "roles", "moves")
 
 
@@ -109,6 +111,8 @@ def _links(result: DetectionAnalysis) -> list[Part]:
         parts.append(
             Picture("lags", caption, partial(_draw_lags, result, local), (3.6 * len(local), 2.8))
         )
+    if result.settings["method"] == "published":
+        parts.append(_reshuffled(result, pairs.iloc[0]))
     for kind in result.rates["kind"].unique():
         caption = (
             f"Appearance rates with standard errors, averaged over the links of the kind '{kind}'. "
@@ -117,6 +121,23 @@ def _links(result: DetectionAnalysis) -> list[Part]:
         draw = partial(plot_rates, result.rates, kind=kind, unit=_unit(result))
         parts.append(one_axes(f"rates_{kind}", caption, draw, (4.6, 2.7)))
     return parts
+
+
+def _reshuffled(result: DetectionAnalysis, link: pd.Series) -> Picture:
+    def draw(figure: Figure) -> None:
+        leader, follower = (
+            result.arrivals(link[role], link["station"]) for role in ("leader", "follower")
+        )
+        null = reshuffled_arrows(
+            leader, follower, resamples=SHOWN_RESHUFFLES, seed=result.settings["seed"]
+        )
+        plot_arrows({"reshuffled": null}, observed=link["arrow"], ax=figure.subplots())
+
+    caption = (
+        f"The arrow from {link['leader']} to {link['follower']} (line), beside {SHOWN_RESHUFFLES} "
+        "reshuffles within the pair. A line outside the heap gives a small published p-value."
+    )
+    return Picture("reshuffled_arrows", caption, draw, (4.6, 2.7))
 
 
 def _draw_lags(result: DetectionAnalysis, links: pd.DataFrame, figure: Figure) -> None:

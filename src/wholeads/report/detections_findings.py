@@ -39,7 +39,7 @@ def _published(result: DetectionAnalysis) -> list[str]:
         "These p-values are for comparison with the literature only. Reshuffling single detections "
         "destroys visits and daily routines, so it finds links between most animals that ignore "
         "each other. Leave out --method published for p-values that can be believed.",
-        f"{pairs['significant'].sum():,} of {count(len(pairs), 'tested pair')} have p <= "
+        f"In {pairs['significant'].sum():,} of {count(len(pairs), 'tested pair')}, p <= "
         f"{result.alpha:g}, unadjusted{': ' if len(links) else ''}{listed(named, NAMED_LINKS)}.",
     ]
     if pairs.empty:

@@ -123,12 +123,14 @@ def _serial_blas() -> Any:
 def _connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import get_address_host_port
     except ImportError as error:
         raise InputError(
             "--scheduler needs Dask, which is not installed. Install the extra: in a copy of "
             'wholeads, run pip install ".[dask]".'
         ) from error
     try:
+        get_address_host_port(address)
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(

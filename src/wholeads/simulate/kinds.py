@@ -16,6 +16,8 @@ from wholeads.simulate.toy import simulate_toy
 from wholeads.simulate.visits import WORLDS, World, planted_links, simulate_visits
 from wholeads.tracks.data import Tracks
 
+MOST_ANIMALS, MOST_STEPS = 5000, 10_000_000
+
 
 @dataclass(frozen=True)
 class Simulation:
@@ -97,6 +99,11 @@ def simulate_kind(
     """Simulate one of the `KINDS`. `length` counts frames for tracks, and days for detections."""
     require_choice("KIND", kind, KINDS)
     require_positive("--length", length)
+    if (animals or 2) * (length or 1) > MOST_STEPS or (animals or 2) > MOST_ANIMALS:
+        raise InputError(
+            f"Give --animals up to {MOST_ANIMALS:,}, and up to {MOST_STEPS:,} for --animals times "
+            "--length."
+        )
     if seed < 0:
         raise InputError(f"--seed is {seed}. Give a whole number, 0 or above.")
     sizes = {"animals": animals, "length": length}

@@ -11,6 +11,7 @@ from wholeads.detections.data import ONLY_STATION, Detections
 from wholeads.errors import InputError, require_choice, require_positive
 
 MINUTE, HOUR, DAY, TIDE = 60.0, 3600.0, 86400.0, 44714.2
+MOST_VISITS = 5_000_000
 START = 1_704_067_200.0  # 2024-01-01 UTC
 
 
@@ -74,9 +75,14 @@ def simulate_visits(
         require_choice("The world", world, WORLDS)
         world = WORLDS[world]
     world = replace(world, **changes)
-    require_positive("--days", world.days)
+    require_positive("days", world.days)
     if animals < 2 or any(max(link.leader, link.follower) >= animals for link in world.links):
         raise InputError(f"{animals} animals are too few for this world. Ask for more.")
+    if animals * world.stations * world.days * max(*world.visits, 0.1) > MOST_VISITS:
+        raise InputError(
+            f"{animals:,} animals for {world.days:,} days make over {MOST_VISITS:,} visits. Ask "
+            "for fewer."
+        )
     rng = np.random.default_rng(seed)
     weather = {
         "none": np.ones(world.days),
