@@ -172,7 +172,8 @@ def analyse_detections(
         )
         links = tables.adjusted(links, alpha).assign(significant=links["p"] <= alpha, direct=pd.NA)
     pairs = tables.pair_table(links, series)
-    edges = tables.coded(strongest_links(pairs[pairs["kind"] == "follows"]), series)
+    following = pairs[pairs["kind"] == "follows"] if default else pairs
+    edges = tables.coded(strongest_links(following), series)
     tested = links[["leader", "follower"]].to_numpy()
     permutations = resamples or EDGE_PERMUTATIONS
     kinds = [
