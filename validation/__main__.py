@@ -14,7 +14,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "validation.md"
 HEAD = """# Validation
 
 Every table is measured by the command below, which also writes this page. It needs the public
-recordings credited below in the folder named by `WHOLEADS_DATA`, and half an hour on two cores.
+recordings credited below in the folder named by `WHOLEADS_DATA`, and about 20 minutes on two cores.
 Shares come with 95% intervals. The aim is at most 7% false positives at the 5% level.
 
 ```

@@ -32,17 +32,21 @@ def _row(question: str, chosen: pd.Series) -> dict[str, str]:
 
 def arrays() -> Table:
     """Pooling over stations, reversals and moves."""
-    weak = _all(_analysed(World(links=(Link(0, 1, 0.04),), **ARRAY, **OVERLAPPING)))
-    pooled, right = weak["station"] == "all", weak["leader"] == "A01"
-    found = weak["significant"] & right
+    rows = []
+    for part in (0.025, 0.04):
+        weak = _all(_analysed(World(links=(Link(0, 1, part),), **ARRAY, **OVERLAPPING)))
+        pooled, found = weak["station"] == "all", weak["significant"] & (weak["leader"] == "A01")
+        anywhere = (found & ~pooled).groupby(level=0).any()
+        rows += [
+            _row(f"{part:.1%} of visits trailed: found pooled", found[pooled]),
+            _row(f"{part:.1%} of visits trailed: found at any one station", anywhere),
+        ]
     halves = (Link(0, 1, 0.25, stations=(0, 1, 2)), Link(1, 0, 0.25, stations=(5, 6, 7)))
     reversed_, held = (
         _all(_analysed(World(links=links, **ARRAY)), "roles")["roles"]
         for links in (halves, (Link(0, 1, 0.25),))
     )
-    rows = [
-        _row("4% following: found pooled", found[pooled]),
-        _row("4% following: found at any one station", (found & ~pooled).groupby(level=0).any()),
+    rows += [
         _row("Planted reversal is found", reversed_ == "reverse"),
         _row("Roles that hold are found to hold", held == "hold"),
         _row("Roles that hold are called reversed", held == "reverse"),

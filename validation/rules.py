@@ -159,7 +159,8 @@ def power() -> Table:
                 {
                     "Fitted": found.loc[(measures[0], "fitted", f"{term}_strength"), "default"],
                     "Paper's best on the xy map": maps["paper"].xs("xy", level="axes").max(),
-                    "Best on any map or curve": maps.max(axis=None),
+                    "Paper's best on any map or curve": maps["paper"].max(),
+                    "The same, with thin bins dropped": maps.max(axis=None),
                 }
             )
         row = {"Difference": f"{name}, {100 * (max(change.values()) - 1):.0f}%"}
@@ -172,9 +173,10 @@ def power() -> Table:
         f"frames, {POWER_STUDIES} studies a cell, and in brackets the pairs needed for 80%. The "
         "fitted test is the strength of the matching function. Its rivals are chosen afterwards, "
         "in each cell, which favours them: the best of the three statistics on the matching map "
-        "(for alignment also mean heading and its focus), and the best when the curves against x "
-        "and y and the default's dropping of thin bins are allowed too. Zonal fish heed only their "
-        "nearest visible neighbour, by rules not of the fitted form. The target is half the pairs."
+        "(for alignment also mean heading and its focus), the best when the curves against x "
+        "and y count too, and the best when the default's dropping of thin bins is also allowed. "
+        "Zonal fish heed only their nearest visible neighbour, by rules not of the fitted form. "
+        "The target is half the pairs."
     )
     return Table("Tracks: power of fitted rules and of maps", method, rows)
 
