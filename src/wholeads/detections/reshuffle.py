@@ -27,16 +27,20 @@ class LagBins(NamedTuple):
 
 
 def lag_bins(lags: np.ndarray, step: int) -> LagBins:
-    """Make bins that hold equal shares of typical `lags`, which are multiples of `step` ticks."""
+    """Make bins of similar shares of typical `lags`, which are multiples of `step` ticks."""
     keys = np.sort((lags.view(np.int64) >> SHIFT) - FIRST_KEY)
-    marks = keys[np.arange(1, BINS // 2) * len(keys) // (BINS // 2)]
-    marks = np.union1d(marks, marks + 1)
-    if len(np.unique(keys)) > 4 * BINS:
-        marks = np.unique(keys[np.arange(1, BINS) * len(keys) // BINS])
+    few_values = len(np.unique(keys)) <= 4 * BINS
+    share = np.linspace(0, 1, BINS // (1 + few_values) + 1)[1:-1]
+    # Arrows are longest in the middle of the distribution, so bins are finer there.
+    marks = np.unique(keys[((share + 0.06 * np.sin(2 * np.pi * share)) * len(keys)).astype(int)])
+    if few_values:
+        marks = np.union1d(marks, marks + 1)
     edges = ((np.r_[0, marks, KEYS - 1] + FIRST_KEY) << SHIFT).view(float)
     mixed = np.ones(BINS, np.int64)
     mixed[: len(marks) + 1] = np.diff(np.ceil(edges / step)) > 1
-    return LagBins(np.searchsorted(marks, np.arange(KEYS), "right").astype(np.uint8), mixed)
+    return LagBins(
+        np.roll(np.searchsorted(marks, np.arange(KEYS), "right").astype(np.uint8), FIRST_KEY), mixed
+    )
 
 
 @kernel
@@ -91,7 +95,7 @@ def count_hits(
 @inlined
 def _bin(lag: float, of_key: np.ndarray) -> int:
     key = np.float64(lag).view(np.uint64) >> np.uint64(SHIFT)
-    return of_key[(key - np.uint64(FIRST_KEY)) & np.uint64(KEYS - 1)]
+    return of_key[key & np.uint64(KEYS - 1)]
 
 
 @kernel
@@ -102,51 +106,54 @@ def _count_all_lags(
     flat = counts.reshape(-1)
     for i in range(len(flat)):
         flat[i] = 0
-    listed, last = np.empty(animals, np.uint32), np.empty(animals)
-    heard_now = np.zeros(animals, np.bool_)
+    listed, when = np.empty(animals, np.uint64), np.empty(animals)
+    # The last instant that each animal shared with another detection.
+    tied_at = np.empty(animals)
     for animal in range(animals):
-        listed[animal], last[animal] = animal, -np.inf
-    start = 0
+        listed[animal], when[animal], tied_at[animal] = animal, -np.inf, -np.inf
+    last, start = when.copy(), 0
     while start < len(ticks):
         now, stop = ticks[start], start + 1
         while stop < len(ticks) and ticks[stop] == now:
             stop += 1
-        if stop == start + 1:
-            _pass_ahead(np.uint32(labels[start]), now, False, heard_now, listed, last, of_key, flat)
+        one = np.uint64(labels[start])
+        if stop == start + 1 and tied_at[one] < last[one]:
+            _pass_ahead(one, now, False, tied_at, last, listed, when, of_key, flat)
         else:
+            for i in range(start, stop if stop > start + 1 else start):
+                tied_at[labels[i]] = now
             for i in range(start, stop):
-                heard_now[labels[i]] = True
-            for i in range(start, stop):
-                _pass_ahead(np.uint32(labels[i]), now, True, heard_now, listed, last, of_key, flat)
-            for i in range(start, stop):
-                heard_now[labels[i]] = False
+                _pass_ahead(
+                    np.uint64(labels[i]), now, True, tied_at, last, listed, when, of_key, flat
+                )
         start = stop
 
 
 @inlined
 def _pass_ahead(
-    animal: np.uint32,
+    animal: np.uint64,
     now: float,
-    tied: bool,
-    heard_now: np.ndarray,
-    listed: np.ndarray,
+    mind_ties: bool,
+    tied_at: np.ndarray,
     last: np.ndarray,
+    listed: np.ndarray,
+    when: np.ndarray,
     of_key: np.ndarray,
     counts: np.ndarray,
 ) -> None:
     """Move an animal to the head of the list, with a lag after each animal that it passes."""
-    since, row = last[animal], np.uint64(animal) * np.uint64(len(listed) * BINS)
-    place, other = np.uint64(0), listed[0]
-    listed[0], last[animal] = animal, now
+    since, row = last[animal], animal * np.uint64(len(listed) * BINS)
+    place, other, heard = np.uint64(0), listed[0], when[0]
+    listed[0], when[0], last[animal] = animal, now, now
     while other != animal:
-        heard = last[other]
-        if heard > since and not (tied and heard_now[other]):
-            counts[row + np.uint64(other) * np.uint64(BINS) + _bin(now - heard, of_key)] += 1
+        if not mind_ties or (heard > since and tied_at[other] != now):
+            counts[row + other * np.uint64(BINS) + _bin(now - heard, of_key)] += 1
         place += np.uint64(1)
         other, listed[place] = listed[place], other
+        heard, when[place] = when[place], heard
 
 
-@kernel
+@inlined
 def _bound(
     after: np.ndarray, before: np.ndarray, bar: float, mixed: np.ndarray, doubtful: np.ndarray
 ) -> int:
@@ -157,6 +164,14 @@ def _bound(
     if not n_after * n_before:
         return AS_LONG  # no arrow: count it against the link
     reach, gap, in_doubt, largest = np.int64(np.ceil(bar * n_after * n_before)), 0, 0, 0
+    # Most arrows fall so far short that four bins at a time show it.
+    for k in range(0, BINS, 4):
+        up = (after[k] + after[k + 1] + after[k + 2] + after[k + 3]) * n_before
+        down = (before[k] + before[k + 1] + before[k + 2] + before[k + 3]) * n_after
+        largest, gap = max(largest, gap + up, down - gap), gap + up - down
+    if largest < reach:
+        return SHORTER
+    largest = 0
     for k in range(BINS):
         up, down = after[k] * n_before, before[k] * n_after
         doubtful[k] = mixed[k] * (max(gap + up, down - gap) >= reach)
