@@ -8,6 +8,7 @@ import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from shoals import changed, shoals
+from threadpoolctl import threadpool_limits
 
 from wholeads import analyse_tracks
 from wholeads.errors import InputError
@@ -110,3 +111,13 @@ def test_a_trial_with_one_usable_animal_is_skipped_or_refused():
     assert set(analysis.animals["trial"]) - set(analysis.leaders["trial"]) == {"alone"}
     with pytest.raises(InputError, match="two usable animals"):
         analyse_tracks(Tracks([alone]))
+
+
+def test_the_threads_of_matrix_products_change_no_digit():
+    tracks, results = simulate_shoals(trials=20, frames=1200, seed=0), []
+    for threads in (1, 4):
+        with threadpool_limits(threads):
+            results.append(analyse_tracks(tracks, resamples=99))
+    assert results[0].maps.identical(results[1].maps)
+    assert results[0].rules.equals(results[1].rules)
+    assert results[0].tests.equals(results[1].tests)

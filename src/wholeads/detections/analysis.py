@@ -33,7 +33,7 @@ from wholeads.detections.traits import (
 from wholeads.detections.visits import Visits, each_detection_a_visit, find_visits
 from wholeads.errors import InputError, require_choice
 from wholeads.provenance import Provenance
-from wholeads.resampling.executor import LOCAL, Executor
+from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.options import check_test_options
 
 RESAMPLES, ALPHA = 10_000, 0.05
@@ -130,6 +130,7 @@ class DetectionAnalysis:
         )
 
 
+@serial_blas()
 def analyse_detections(
     detections: Detections,
     *,

@@ -71,7 +71,7 @@ class Executor:
             return
         threads = self.threads or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
         first = list(islice(tasks, 2))
-        with _serial_blas():
+        with serial_blas():
             if len(first) < 2 and threads > 1:
                 yield from map(function, first)
                 return
@@ -114,9 +114,11 @@ def _blas() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _serial_blas() -> Any:
-    """Threaded matrix products round differently with the number of threads."""
-    return _blas().limit(limits=1, user_api="blas")
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep matrix products on one thread, as they round differently with the number of threads."""
+    with _blas().limit(limits=1, user_api="blas"):
+        yield
 
 
 @contextmanager

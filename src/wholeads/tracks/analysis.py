@@ -8,7 +8,7 @@ import xarray as xr
 
 from wholeads.errors import require_positive
 from wholeads.provenance import Provenance
-from wholeads.resampling.executor import LOCAL, Executor
+from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.options import check_test_options
 from wholeads.tracks.atlas import interaction_maps
 from wholeads.tracks.comparison import RESAMPLES, Comparison, compare_categories
@@ -63,6 +63,7 @@ class TrackAnalysis:
         )
 
 
+@serial_blas()
 def analyse_tracks(
     tracks: Tracks,
     *,

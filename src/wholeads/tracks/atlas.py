@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from wholeads.resampling.executor import serial_blas
 from wholeads.tracks.maps import pooled
 from wholeads.tracks.study import Study
 
 STANDARD_AXES = ("x", "y", "xy")
 
 
+@serial_blas()
 def interaction_maps(
     study: Study, *, p_adjusted: Mapping[tuple[str, str], np.ndarray] | None = None
 ) -> xr.Dataset:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.resampling.batches import batches
-from wholeads.resampling.executor import LOCAL, Executor
+from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.familywise import KEPT, Family, adjust_points, westfall_young
 from wholeads.resampling.options import check_test_options
 from wholeads.resampling.relabel import Design
@@ -124,6 +124,7 @@ def _parts(array: np.ndarray, size: int) -> Iterator[np.ndarray]:
     return (array[part.start : part.stop] for part in batches(len(array), max(size, 1)))
 
 
+@serial_blas()
 def compare_categories(
     study: Study, *, resamples: int | None = None, seed: int = 0, executor: Executor = LOCAL
 ) -> Comparison:

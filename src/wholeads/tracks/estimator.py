@@ -9,7 +9,7 @@ import pandas as pd
 
 from wholeads.errors import InputError
 from wholeads.resampling.batches import batches
-from wholeads.resampling.executor import LOCAL, Executor
+from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.familywise import westfall_young
 from wholeads.resampling.options import check_test_options
 from wholeads.tracks.comparison import draws_needed, relabellings, table_of_tests, why_untested
@@ -36,6 +36,7 @@ class EstimatorComparison:
     estimates: np.ndarray
 
 
+@serial_blas()
 def compare_estimator(
     tracks: Tracks,
     study: Study,

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from wholeads.resampling.executor import serial_blas
 from wholeads.tracks.fitting import RuleSums
 from wholeads.tracks.regression import SPLINES
 from wholeads.tracks.study import Study
@@ -16,6 +17,7 @@ LEAST_PARTS = 3
 COLUMNS = ["category", "measure", "term", "at", "value", "low", "high", "strength"]
 
 
+@serial_blas()
 def fit_rules(study: Study, *, together: bool = False) -> pd.DataFrame:
     """Return each category's functions, with pointwise 95% bands (S2, S4).
 

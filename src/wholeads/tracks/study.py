@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
-from wholeads.resampling.executor import LOCAL, Executor
+from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.relabel import UNLABELLED, Design, Item, design
 from wholeads.tracks.bins import Bins
 from wholeads.tracks.categories import Track, individuals, trait_categories
@@ -62,6 +62,7 @@ class Study:
         return self.plan.model
 
 
+@serial_blas()
 def reduce_tracks(
     tracks: Tracks,
     *,
