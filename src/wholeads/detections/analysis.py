@@ -34,9 +34,9 @@ from wholeads.detections.visits import Visits, each_detection_a_visit, find_visi
 from wholeads.errors import InputError, require_choice
 from wholeads.provenance import Provenance
 from wholeads.resampling.executor import LOCAL, Executor, serial_blas
-from wholeads.resampling.options import check_test_options
+from wholeads.resampling.options import RESAMPLES, check_test_options
 
-RESAMPLES, ALPHA = 10_000, 0.05
+ALPHA = 0.05
 RATE_BINS = 12
 
 
@@ -165,7 +165,8 @@ def analyse_detections(
     found: dict[str, pd.DataFrame | None] = dict.fromkeys(tables.OPTIONAL)
     if default:
         events = find_visits(series, timing, detections)
-        links, found = _default_tests(events, chosen, alpha, seed, draws, executor)
+        links, further = _default_tests(events, chosen, alpha, seed, draws, executor)
+        found |= further
     else:
         events = each_detection_a_visit(series, timing, detections)
         links = published_links(
@@ -220,7 +221,7 @@ def _require_pairs(series: Series, provenance: Provenance) -> None:
 
 def _default_tests(
     visits: Visits, traits: list[Trait], alpha: float, seed: int, resamples: int, executor: Executor
-) -> tuple[pd.DataFrame, dict[str, pd.DataFrame | None]]:
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     series, several = visits.arrivals, len(visits.arrivals.stations) > 1
     effort = {"seed": seed, "resamples": resamples}
     scan = partial(scan_pairs, seed=seed, resamples=resamples, executor=executor)
@@ -229,14 +230,12 @@ def _default_tests(
     links["direct"] = direct_links(visits, links, alpha, executor)
     windows = visits.timing.windows
     classes = [pooled_classes(pairs, t, series.animals, windows, **effort) for t in traits]
-    found: dict[str, pd.DataFrame | None] = {
+    found = {
         "companions": tables.named(tables.adjusted(pairs.companions, alpha), series),
         "order": tables.named(
             tables.adjusted(animal_order(pairs, visits, **effort), alpha), series
         ),
         "classes": tables.stacked(classes, POOLED_COLUMNS),
-        "roles": None,
-        "moves": None,
     }
     if several:
         trailing = scan(moves(visits), by_place=False, label="Testing moves").links

@@ -50,7 +50,7 @@ class Tallies:
 
 def find_spans(visits: Visits, pairs: np.ndarray) -> np.ndarray:
     """List each place at which each pair came within half a cycle of each other."""
-    runs = np.append(np.flatnonzero(visits.arrivals.starts), len(visits.records))
+    runs = visits.arrivals.runs
     first_run = np.searchsorted(runs, visits.arrivals.bounds)
     spans = np.empty((np.diff(first_run)[pairs].min(axis=1).sum(), SPAN_COLUMNS), np.int64)
     reach, half_cycle = visits.timing.windows[-1], max(visits.timing.cycles) / 2

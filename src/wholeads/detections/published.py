@@ -75,8 +75,8 @@ def reshuffled_arrows(
 
 
 def _observed_arrows(series: Series, ticks: np.ndarray) -> pd.DataFrame:
-    starts = np.flatnonzero(series.starts)
-    runs = np.column_stack([starts, np.append(starts, len(ticks))[1:]])
+    bounds = series.runs
+    runs = np.column_stack([bounds[:-1], bounds[1:]])
     runs = runs[runs[:, 1] - runs[:, 0] >= FEWEST_LAGS]
     at_station = pd.Series(runs[:, 0]).groupby(series.station[runs[:, 0]]).indices
     both = [pair for _, own in sorted(at_station.items()) for pair in combinations(own, 2)]

@@ -26,6 +26,11 @@ class Series:
         starts[1:] = (self.animal[1:] != self.animal[:-1]) | (self.station[1:] != self.station[:-1])
         return starts
 
+    @property
+    def runs(self) -> np.ndarray:
+        """One animal's events at one station lie from `runs[r]` up to `runs[r + 1]`."""
+        return np.append(np.flatnonzero(self.starts), len(self.time))
+
     @cached_property
     def gaps(self) -> np.ndarray:
         """The time since the animal's previous event at the station, infinite for the first."""

@@ -8,12 +8,12 @@ import numpy as np
 
 from wholeads.detections.series import Series
 from wholeads.errors import InputError
+from wholeads.resampling.flips import WIDTH
 
 HOUR, DAY = 3600.0, 86400.0
 LUNAR_DAY = 89428.3  # two tides
 SLOWEST_PING = 900.0
 PINGS_PER_VISIT_GAP = 10
-MOST_WINDOWS = 8
 FEWEST_BLOCKS = 30
 ROUND_GAPS = (5, 10, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1500, 1800, 2700, 3600, 7200, 9000)
 SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": HOUR, "d": DAY}
@@ -72,14 +72,13 @@ def study_timing(
         raise InputError("--max-lag is 0. Give the longest lag that counts, such as 1h.")
     resolution = next((step for step in (HOUR, 600.0, 60.0, 1.0) if not (sample % step).any()), 0.0)
     shortest = min(max(2 * ping or longest / 128, resolution), longest)
-    windows = np.geomspace(
-        longest, shortest, min(round(math.log2(longest / shortest)) + 1, MOST_WINDOWS)
-    )[::-1]
+    windows = np.geomspace(longest, shortest, min(round(math.log2(longest / shortest)) + 1, WIDTH))[
+        ::-1
+    ]
     cycles = _cycles(cycle, longest, daily=on_clock and span >= 3 * DAY)
     whole = cycles[0] if cycles[0] > 4 * longest else span
-    block = max(whole / math.ceil(FEWEST_BLOCKS * whole / span), 2 * longest)
-    if whole == span:
-        block = max(span / 200, 2 * longest)
+    blocks_in_whole = 200 if whole == span else math.ceil(FEWEST_BLOCKS * whole / span)
+    block = max(whole / blocks_in_whole, 2 * longest)
     rounded = tuple(float(f"{window:.3g}") for window in windows)
     return Timing(ping, gap, resolution, rounded, cycles, block, on_clock)
 

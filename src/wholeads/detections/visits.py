@@ -1,6 +1,7 @@
 """From pings to visits: arrivals, with all that the default test needs to know about each."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -128,7 +129,6 @@ def union(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 def _hearing_delays(series: Series, visit_gap: float) -> np.ndarray:
     """Estimate the delay of each animal at each station, from all its stations if pings are few."""
-    firsts = np.flatnonzero(series.starts)
     within = series.gaps <= visit_gap
     everyone = _median_wait(series.gaps[within][:: max(len(within) // 100_000, 1)])
 
@@ -140,7 +140,7 @@ def _hearing_delays(series: Series, visit_gap: float) -> np.ndarray:
     return np.array(
         [
             wait(slice(first, stop), by_animal[series.animal[first]], FEWEST_GAPS)
-            for first, stop in zip(firsts, np.append(firsts, len(within))[1:], strict=True)
+            for first, stop in pairwise(series.runs)
         ]
     )
 

@@ -3,7 +3,7 @@
 from wholeads.errors import InputError, require_choice
 
 METHODS = ("default", "published")
-MAX_RESAMPLES = 10_000_000
+RESAMPLES, MAX_RESAMPLES = 10_000, 10_000_000
 
 
 def check_test_options(

@@ -9,9 +9,9 @@ import xarray as xr
 from wholeads.errors import require_positive
 from wholeads.provenance import Provenance
 from wholeads.resampling.executor import LOCAL, Executor, serial_blas
-from wholeads.resampling.options import check_test_options
+from wholeads.resampling.options import RESAMPLES, check_test_options
 from wholeads.tracks.atlas import interaction_maps
-from wholeads.tracks.comparison import RESAMPLES, Comparison, compare_categories
+from wholeads.tracks.comparison import Comparison, compare_categories
 from wholeads.tracks.custom import CustomMap
 from wholeads.tracks.data import Tracks
 from wholeads.tracks.leadership import Leadership, combine_leadership

@@ -10,14 +10,13 @@ import pandas as pd
 from wholeads.resampling.batches import batches
 from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.familywise import KEPT, Family, adjust_points, westfall_young
-from wholeads.resampling.options import check_test_options
+from wholeads.resampling.options import RESAMPLES, check_test_options
 from wholeads.resampling.relabel import Design
 from wholeads.tracks.differences import ROUNDING, STATISTICS, absolute_differences, summarise
 from wholeads.tracks.fitting import RuleSums
 from wholeads.tracks.maps import MapSums, pooled
 from wholeads.tracks.study import LEAST_IN_ONE_TRIAL, Study
 
-RESAMPLES = 10_000
 TASK, PILOT = 500, 200
 # Relabellings in one matrix product, bounded by the numbers that it gives, and in one pass over
 # its result, bounded by the cache.
