@@ -21,8 +21,23 @@ _SHARED = {
     "executor": Option("", "Executor", "Where the work runs.", "all cores"),
 }
 _DURATION = "str or float"
+_TIME, _TABLE = "str, float or datetime", "path or DataFrame"
+_QUESTIONS = {
+    "start": Option("TIME", _TIME, "Leave out what comes before this date or time.", "the first"),
+    "end": Option("TIME", _TIME, "Leave out what comes after this date or time.", "the last"),
+    "periods": Option("FILE", _TABLE, "Periods to compare, as period, start and end.", "none"),
+    "dyads": Option(
+        "FILE", _TABLE, "What is known of pairs, after the columns animal and other.", "none"
+    ),
+    "plan": Option("", "bool", "Take this run as a pilot, and give power by size of study.", "off"),
+}
 TRACKS = {
-    "compare": Option("COLUMN", "str", "Trait to compare.", "leaders with followers"),
+    "compare": Option(
+        "NAME,...",
+        "str or sequence of str",
+        "Traits to test, each given the others. The maps are compared by the first.",
+        "leaders with followers",
+    ),
     "radius": Option(
         "R",
         "float",
@@ -41,6 +56,7 @@ TRACKS = {
     ),
     "repeatability": Option("", "bool", "Repeat the tests 15 times.", "off"),
     "alpha": Option("P", "float", "Level for adjusted p-values."),
+    **_QUESTIONS,
     **_SHARED,
 }
 DETECTIONS = {
@@ -70,6 +86,7 @@ DETECTIONS = {
     ),
     "scheme": Option("global|pair|gaps", "str", "What 'published' reshuffles."),
     "alpha": Option("P", "float", "False discovery rate.", "0.05; p <= 0.002 if published"),
+    **_QUESTIONS,
     **_SHARED,
 }
 
