@@ -15,11 +15,14 @@ ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "src" / "wholeads"
 BASICS = {"errors", "intervals", "kernels", "provenance", "run_record", "units", "version"}
 DATA = {"tracks.data", "detections.data"}
-ANALYSES = {"resampling", "tracks", "detections"}
+SHARED = {"resampling", "effects", "planning"}
+ANALYSES = {*SHARED, "tracks", "detections"}
 MAY_IMPORT = {
     "resampling": set(),
-    "tracks": {"resampling"},
-    "detections": {"resampling"},
+    "effects": {"resampling"},
+    "planning": {"resampling", "effects"},
+    "tracks": SHARED,
+    "detections": SHARED,
     "readers": DATA,
     "simulate": DATA,
     "plots": ANALYSES,

@@ -6,11 +6,10 @@ from numpy.typing import ArrayLike
 
 def false_discovery_rate(p: ArrayLike) -> np.ndarray:
     """Return Benjamini and Hochberg's adjusted p-values."""
-    from scipy.stats import false_discovery_control
-
-    adjusted = np.minimum(np.array(p, float), 1)
-    tested = ~np.isnan(adjusted)
-    adjusted[tested] = false_discovery_control(adjusted[tested])
+    adjusted = np.array(p, float)
+    order = np.argsort(adjusted, kind="stable")[: np.count_nonzero(~np.isnan(adjusted))][::-1]
+    scaled = adjusted[order] * (len(order) / np.arange(len(order), 0, -1))
+    adjusted[order] = np.minimum(np.minimum.accumulate(scaled), 1)
     return adjusted
 
 

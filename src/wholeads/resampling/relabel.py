@@ -93,6 +93,14 @@ class Design:
         )
         return ties / self.arrangements
 
+    def draws(self, resamples: int) -> tuple[int, bool]:
+        """Return the number of labellings to try, and whether they are all that there are."""
+        return min(self.arrangements, resamples), self.arrangements <= resamples
+
+    def batch(self, seed: int, exact: bool, batch: range) -> np.ndarray:
+        """Return one batch of those labellings."""
+        return self.enumerate(batch) if exact else self.draw(seed, batch)
+
     def draw(self, seed: int, batch: range, *key: int | str) -> np.ndarray:
         """Return random labellings as (labelling, item)."""
         rng = stream(seed, "relabel", *key, batch.start)
@@ -157,6 +165,25 @@ def design(items: Sequence[Item]) -> Design:
     return Design(labels, unit, tuple(dict.fromkeys(scheme)), tuple(map(_shuffle, blocks)))
 
 
+def within_blocks(labels: np.ndarray, block: np.ndarray) -> Design:
+    """Return the design in which labels change places freely among the items of a block."""
+    order = np.argsort(block, kind="stable")
+    shuffles = []
+    for items in np.split(order, np.flatnonzero(np.diff(block[order])) + 1):
+        observed, kinds = pd.factorize(labels[items])
+        movers = np.arange(len(items))
+        shuffles.append(_Shuffle(kinds[:, None], observed, items, movers, 0 * movers))
+    return Design(labels, block, (), tuple(shuffles))
+
+
+def linked_sets(trial: np.ndarray, individual: np.ndarray) -> np.ndarray:
+    """Number each row's set of trials that are joined by shared individuals. Both are codes."""
+    trials = trial.max(initial=-1) + 1
+    size = trials + individual.max(initial=-1) + 1
+    members = sparse.coo_array((np.ones(len(trial)), (trial, trials + individual)), (size, size))
+    return connected_components(members, directed=False)[1][trial]
+
+
 def _grouped(items: Iterable, key: Callable) -> list[list]:
     groups = defaultdict(list)
     for item in items:
@@ -174,10 +201,7 @@ def _linked(items: Sequence[Item]) -> list[list[Item]]:
         pd.factorize(pd.Series([getattr(item, key) for item in items], dtype=object))[0]
         for key in ("trial", "individual")
     )
-    members = sparse.coo_array((np.ones(len(items)), (trial, individual)))
-    linked = connected_components(members @ members.T, directed=False)[1]
-    set_of = dict(zip(items, linked[trial], strict=True))
-    return _grouped(items, set_of.get)
+    return _grouped(items, dict(zip(items, linked_sets(trial, individual), strict=True)).get)
 
 
 def _within(linked: list[Item]) -> tuple[str, list[Block]]:

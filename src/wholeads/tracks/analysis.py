@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
-import xarray as xr
 
 from wholeads.errors import require_positive
 from wholeads.provenance import Provenance
@@ -27,6 +26,7 @@ from wholeads.tracks.study import Study, StudySums
 
 if TYPE_CHECKING:
     import networkx as nx
+    import xarray as xr
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +55,7 @@ class TrackAnalysis:
         The files that were read.
     """
 
-    maps: xr.Dataset
+    maps: "xr.Dataset"
     rules: pd.DataFrame
     heeding: Influence
     leadership: Leadership

@@ -14,8 +14,6 @@ from wholeads.resampling.familywise import westfall_young
 from wholeads.resampling.options import check_test_options
 from wholeads.tracks.comparison.differences import STATISTICS, absolute_differences, summarise
 from wholeads.tracks.comparison.randomisation import (
-    draws_needed,
-    relabellings,
     table_of_tests,
     why_untested,
 )
@@ -107,8 +105,8 @@ def compare_estimator(
     samples = [table for trial in tables for table in trial]
     mesh = np.meshgrid(*[study.settings.bins.centres] * 2, indexing="ij")
     fit = partial(_estimates, estimator, samples, mesh, len(study.categories))
-    draws, exact = draws_needed(study.design, resamples)
-    labels = (relabellings(study.design, seed, exact, batch) for batch in batches(draws, TASK))
+    draws, exact = study.design.draws(resamples)
+    labels = (study.design.batch(seed, exact, batch) for batch in batches(draws, TASK))
     estimates = fit(study.design.labels)
     observed = _statistics(estimates)
     nulls = executor.map(partial(_resample, fit), labels)

@@ -187,7 +187,7 @@ def compare_categories(
         empty = pd.DataFrame(columns=TEST + RESULTS).astype(dict.fromkeys(RESULTS, float))
         return Comparison(empty, np.empty((0, 0)), {}, untested=reason)
     design, labels = study.design, study.design.labels[None]
-    draws, exact = draws_needed(design, resamples or RESAMPLES)
+    draws, exact = design.draws(resamples or RESAMPLES)
     statistics = _calibrated(study, seed, exact)
     names = [(*surface, name) for surface in statistics.sizes for name in STATISTICS]
     fitted = [(sums.response, "fitted", name) for sums in study.rules for name in sums.tests]
@@ -240,16 +240,6 @@ def why_untested(study: Study) -> str:
     return "each category has a single trial, so the categories and the trials cannot be told apart"
 
 
-def draws_needed(design: Design, resamples: int) -> tuple[int, bool]:
-    """Return the number of labellings to try, and whether they are all that there are."""
-    return min(design.arrangements, resamples), design.arrangements <= resamples
-
-
-def relabellings(design: Design, seed: int, exact: bool, batch: range) -> np.ndarray:
-    """Return one batch of labellings."""
-    return design.enumerate(batch) if exact else design.draw(seed, batch)
-
-
 def table_of_tests(
     names: list[tuple[str, str, str]], observed: np.ndarray, family: Family
 ) -> pd.DataFrame:
@@ -261,7 +251,7 @@ def table_of_tests(
 def _resample(
     statistics: _Statistics, design: Design, seed: int, exact: bool, batch: range
 ) -> np.ndarray:
-    return statistics(relabellings(design, seed, exact, batch))
+    return statistics(design.batch(seed, exact, batch))
 
 
 def _calibrated(study: Study, seed: int, exact: bool) -> _Statistics:

@@ -1,0 +1,92 @@
+"""From a table's columns to the comparisons that they allow, and from slopes to effects.csv."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from wholeads.effects.slope import Slope
+from wholeads.resampling.multiple import false_discovery_rate
+from wholeads.resampling.trait_cuts import is_numeric
+
+# Up to so many categories are compared two by two. Of more, each is compared with the rest.
+MOST_PAIRED, THE_REST = 4, "the rest"
+COLUMNS = {
+    **{"predictor": "str", "outcome": "str"},
+    **dict.fromkeys(["estimate", "low", "high", "p", "p_adjusted"], float),
+    "significant": bool,
+    **dict.fromkeys(["level", "versus", "higher", "given", "unit"], "str"),
+    **{"n": int, "error": float, "note": "str"},
+}
+
+
+class Contrast(NamedTuple):
+    """A number as it is, or 1 for the category `level` and 0 for `versus`. Other rows are NaN."""
+
+    predictor: str
+    values: np.ndarray
+    level: str | None = None
+    versus: str | None = None
+
+    def row(self, outcome: str, slope: Slope, given: Iterable[str], unit: str, n: int) -> dict:
+        """Return a row of the table. `higher` names the side with more of the outcome."""
+        sides = (self.versus, self.level) if self.level else ("smaller", "larger")
+        return {
+            "predictor": self.predictor,
+            "outcome": outcome,
+            **slope._asdict(),
+            "level": self.level,
+            "versus": self.versus,
+            "higher": sides[int(slope.estimate > 0)] if abs(slope.estimate) > 0 else None,
+            "given": ", ".join(given),
+            "unit": unit,
+            "n": n,
+        }
+
+
+def contrasts(column: pd.Series) -> Iterator[Contrast]:
+    """Yield a column's comparisons. Categories are in their own order, or else the alphabet's."""
+    name = str(column.name)
+    if is_numeric(column):
+        yield Contrast(name, column.to_numpy(float, na_value=np.nan))
+        return
+    codes, levels = _categories(column)
+    if len(levels) > MOST_PAIRED:
+        for code, level in enumerate(levels):
+            yield Contrast(name, np.where(codes < 0, np.nan, codes == code), level, THE_REST)
+        return
+    for first, second in combinations(range(len(levels)), 2):
+        values = np.select([codes == first, codes == second], [0, 1], np.nan)
+        yield Contrast(name, values, levels[second], levels[first])
+
+
+def covariates(table: pd.DataFrame) -> np.ndarray:
+    """Return numbers as they are, and a column for each category. Unknown values are NaN."""
+    columns = [np.empty((len(table), 0))]
+    for _, column in table.items():
+        if is_numeric(column):
+            columns.append(column.to_numpy(float, na_value=np.nan)[:, None])
+        else:
+            codes, levels = _categories(column)
+            columns.append(
+                np.where(codes[:, None] < 0, np.nan, codes[:, None] == range(len(levels)))
+            )
+    return np.hstack(columns)
+
+
+def effect_table(rows: Iterable[dict], alpha: float) -> pd.DataFrame:
+    """Return the rows with the false discovery rate held over them all."""
+    rows = list(rows)
+    extra = dict.fromkeys(name for row in rows for name in row if name not in COLUMNS)
+    table = pd.DataFrame(rows, columns=[*COLUMNS, *extra])
+    adjusted = false_discovery_rate(table["p"].to_numpy(float))
+    return table.assign(p_adjusted=adjusted, significant=adjusted <= alpha).astype(COLUMNS)
+
+
+def _categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.map(str, na_action="ignore")
+    codes, levels = pd.factorize(column, sort=True)
+    return codes, [*map(str, levels)]

@@ -1,0 +1,152 @@
+"""The effects of what is known of animals, or of trials, on what was measured of them."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from wholeads.effects.predictors import Contrast, contrasts, covariates, effect_table
+from wholeads.effects.slope import INSEPARABLE, NO_CONTRAST, Relabelled, Residuals, Slope, fit_slope
+from wholeads.effects.units import ANIMALS, UNITS, Units, codes, distinct, means, units_of
+from wholeads.resampling.relabel import linked_sets, within_blocks
+
+NOT_WITHIN = "only animals of one trial can be compared in this"
+SAME_GROUPS = "all groups are made up alike"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Rows:
+    """The rows of one comparison. `others` are the covariates, as (row, column)."""
+
+    values: np.ndarray
+    outcome: np.ndarray
+    others: np.ndarray
+    weights: np.ndarray
+    trial: np.ndarray
+    individual: np.ndarray
+
+    def keep(self, rows: np.ndarray) -> "Rows":
+        """Return some rows, with trials and individuals numbered anew."""
+        kept = Rows(*(column[rows] for column in vars(self).values()))
+        return replace(kept, trial=codes(kept.trial), individual=codes(kept.individual))
+
+    def usable(self) -> "Rows":
+        """Return the complete rows, in an order that no name affects."""
+        numbers = np.column_stack([self.values, self.outcome, self.others, self.weights])
+        rows = np.flatnonzero(np.isfinite(numbers).all(axis=1) & (self.weights > 0))
+        return self.keep(rows[np.argsort(self.outcome[rows].astype(np.float32), kind="stable")])
+
+    def units(self) -> Units:
+        """Return what may be relabelled."""
+        return units_of(self.values, self.trial, self.individual)
+
+    def of_groups(self) -> "Rows":
+        """Give every animal the mean of its trial, and of its whole group for a lasting trait."""
+        lasting = (distinct(self.values, self.individual) == 1).all()
+        within = linked_sets(self.trial, self.individual) if lasting else self.trial
+        values = means(self.values, within)[within].astype(np.float32).astype(float)
+        return replace(self, values=values, others=means(self.others, self.trial)[self.trial])
+
+
+def trait_effects(
+    predictors: pd.DataFrame,
+    outcomes: pd.DataFrame,
+    *,
+    trial: ArrayLike,
+    individual: ArrayLike,
+    weights: ArrayLike | None = None,
+    given: pd.DataFrame | None = None,
+    allow_for: pd.DataFrame | None = None,
+    relative: Collection[str] = (),
+    of_groups: Collection[str] = (),
+    alpha: float = 0.05,
+    seed: int = 0,
+    resamples: int | None = None,
+) -> pd.DataFrame:
+    """Test each predictor against each outcome, given the other predictors.
+
+    All tables have a row for each animal in a trial. `weights` are precisions, in one column or one
+    for each outcome. The columns of `given` are held constant but not tested, and so are those of
+    `allow_for` unless that would leave nothing to test. `relative` outcomes only compare animals of
+    one trial, and those `of_groups` are the same for all of them.
+    """
+    weights = np.ones(len(outcomes)) if weights is None else np.asarray(weights, float)
+    weights = np.broadcast_to(weights.reshape(len(outcomes), -1), outcomes.shape)
+    trials, individuals = (codes(np.broadcast_to(x, len(outcomes))) for x in (trial, individual))
+
+    def tests(contrast: Contrast, held: pd.DataFrame) -> Iterator[dict]:
+        choices = [held] if allow_for is None else [_beside(held, allow_for), held]
+        for (name, outcome), weight in zip(outcomes.items(), weights.T, strict=True):
+            for others in choices:
+                measured = outcome.to_numpy(float, na_value=np.nan)
+                rows = Rows(
+                    contrast.values, measured, covariates(others), weight, trials, individuals
+                )
+                slope, unit, n = _test(rows, name in relative, name in of_groups, seed, resamples)
+                if slope.note != INSEPARABLE:
+                    break
+            yield contrast.row(str(name), slope, held if unit == ANIMALS else others, unit, n)
+
+    return effect_table(
+        (
+            row
+            for name, column in predictors.items()
+            for contrast in contrasts(column)
+            for row in tests(contrast, _beside(predictors.drop(columns=name), given))
+        ),
+        alpha,
+    )
+
+
+def _beside(table: pd.DataFrame, more: pd.DataFrame | None) -> pd.DataFrame:
+    return table if more is None else table.assign(**{str(k): v.array for k, v in more.items()})
+
+
+def _test(
+    rows: Rows, relative: bool, of_groups: bool, seed: int, resamples: int | None
+) -> tuple[Slope, str, int]:
+    """Return the slope, the units in words, and their number."""
+    rows, why = rows.usable(), NO_CONTRAST
+    if len(set(rows.values)) > 1 and of_groups:
+        rows, why = rows.of_groups(), SAME_GROUPS
+    if len(set(rows.values)) > 1 and relative:
+        rows, why = rows.keep(rows.units().kind == UNITS.index(ANIMALS)), NOT_WITHIN
+    if len(set(rows.values)) < 2:
+        return Slope(note=why), "", 0
+    units = rows.units()
+    rows = rows.keep(distinct(rows.values, units.block) > 1)
+    if not len(rows.values):
+        return Slope(note=NO_CONTRAST), "", 0
+    units = rows.units()
+    slope = fit_slope(*regression(rows, units), seed=seed, resamples=resamples)
+    return (
+        slope,
+        " and ".join(UNITS[kind] for kind in np.unique(units.kind)),
+        units.cluster.max() + 1,
+    )
+
+
+def regression(rows: Rows, units: Units) -> tuple[np.ndarray, Residuals, np.ndarray, Relabelled]:
+    """Average each mover's rows within a cell, and return what `fit_slope` takes.
+
+    Movers exchange only what the other predictors leave of their values (Smith's scheme).
+    """
+    record = codes(units.mover, units.cell)
+    first = np.unique(record, return_index=True)[1]
+    mover, cell, cluster = units.mover[first], units.cell[first], units.cluster[first]
+    outcome, others = (means(each, record, rows.weights) for each in (rows.outcome, rows.others))
+    # An animal that is seen again tells less each time.
+    weights = means(rows.weights, record) / (1 + np.bincount(cluster)[cluster])
+    own = np.unique(units.mover, return_index=True)[1]
+    values, block = rows.values[own], units.block[own]
+    carried = values
+    if others.size:
+        carried = Residuals([block], means(others, mover), np.ones(len(own)))(values[:, None])[:, 0]
+    labels, kinds = pd.factorize(np.round(carried / np.ptp(values), 7))
+    kinds, fixed = means(carried, labels), values - means(carried, labels)[labels] - values.mean()
+    relabelled = Relabelled(
+        within_blocks(labels, block), lambda each: (fixed + kinds[each]).T[mover]
+    )
+    return outcome, Residuals([cell], others, weights), cluster, relabelled
