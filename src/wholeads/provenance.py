@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+# The column of `rows` that counts what `during` leaves out.
+OUTSIDE = "left_out_outside_the_chosen_times"
+
 
 @dataclass(frozen=True)
 class SourceFile:
@@ -25,6 +28,14 @@ class Provenance:
     settings: Mapping[str, object] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     alerts: tuple[str, ...] = ()
+
+    def __add__(self, later: "Provenance") -> "Provenance":
+        return Provenance(
+            tuple(dict.fromkeys(self.files + later.files)),
+            {**self.settings, **later.settings},
+            self.notes + later.notes,
+            self.alerts + later.alerts,
+        )
 
     def __repr__(self) -> str:
         return f"<Provenance: {len(self.files)} files, {len(self.notes)} notes>"

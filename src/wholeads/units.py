@@ -5,6 +5,7 @@ import re
 from wholeads.errors import InputError
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
+CALENDAR = 6e8  # a clock past this many seconds counts from 1970, and has reached 1989
 TIDE = 44714.2  # the principal lunar tide, M2
 
 # As the names of columns spell them.

@@ -1,12 +1,13 @@
 """Detections: when each animal was heard at each station."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
-from wholeads.provenance import Provenance
+from wholeads.intervals import Intervals, Spans, end_around, from_spans, intersection
+from wholeads.provenance import OUTSIDE, Provenance
 
 POOLED = "all"
 ONLY_STATION = "site"
@@ -72,6 +73,56 @@ class Detections:
             raise InputError("A visit ends before it starts. Check the columns of time and end.")
         object.__setattr__(self, "table", table)
 
+    def during(self, spans: Spans) -> "Detections":
+        """Keep only some times. Tags and stations count as not in the field at any other.
+
+        Parameters
+        ----------
+        spans : sequence of (start, end)
+            Seconds on the clock of `table`. A span holds its start, and not its end.
+
+        Returns
+        -------
+        Detections
+            A listed visit belongs where it starts, and ends with its span at the latest. `rows`
+            counts what was left out.
+
+        Examples
+        --------
+        >>> import wholeads as wl
+        >>> wl.read_detections({"anna": [0, 60, 900], "bo": [20, 75]}).during([(0, 70)])
+        <Detections: 3 of 2 animals at 1 stations>
+        """
+        kept, time = from_spans(spans), self.table["time"].to_numpy()
+        closes = end_around(kept, time)
+        inside = time < closes
+        table = self.table[inside].reset_index(drop=True)
+        if "end" in table:
+            table["end"] = np.minimum(table["end"], closes[inside])
+        for role in ("animal", "station"):
+            table[role] = table[role].cat.remove_unused_categories()
+        animals = self.table["animal"].cat.rename_categories(str)
+        rows = animals.value_counts().to_frame("rows_read") if self.rows is None else self.rows
+        rows = rows.set_axis(rows.index.astype(str))
+        lost = animals[~inside].value_counts().reindex(rows.index, fill_value=0)
+        return replace(
+            self,
+            table=table,
+            tag_windows=_narrowed(self.tag_windows, table["animal"], kept),
+            station_windows=_narrowed(self.station_windows, table["station"], kept),
+            rows=rows.assign(**{OUTSIDE: rows.get(OUTSIDE, 0) + lost}),
+        )
+
     def __repr__(self) -> str:
         animals, stations = self.table["animal"].nunique(), self.table["station"].nunique()
         return f"<Detections: {len(self.table):,} of {animals} animals at {stations} stations>"
+
+
+def _narrowed(windows: pd.DataFrame | None, owners: pd.Series, kept: Intervals) -> pd.DataFrame:
+    """Cut each owner's windows to the times kept. One that has none was always in the field."""
+    role, rows = str(owners.name), []
+    listed = {} if windows is None else dict(list(windows.groupby(windows[role].astype(str))))
+    for name in owners.cat.categories.astype(str):
+        own = listed[name][["start", "end"]].to_numpy() if name in listed else [(-np.inf, np.inf)]
+        rows += [(name, *span) for span in zip(*intersection(from_spans(own), kept), strict=True)]
+    return pd.DataFrame(rows, columns=[role, "start", "end"])

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,6 +14,7 @@ import pandas as pd
 from wholeads.errors import InputError
 from wholeads.readers.files import ARRAYS, EmptyFile, File, NotData, PathLike, find_files
 from wholeads.readers.log import Log, some
+from wholeads.readers.side_tables import question_kind
 from wholeads.readers.tables.names import find_roles
 from wholeads.readers.tables.table import FrameTable, Table
 from wholeads.readers.tables.text import open_table
@@ -30,7 +32,7 @@ class Survey:
 
     def __init__(self, known: frozenset[str], times: TimeOptions) -> None:
         self.files: list[File] = []
-        self.found: dict[str, list[Table]] = {"animals": [], "deployments": []}
+        self.found: dict[str, list[Table]] = defaultdict(list)
         self.log, self.open = times.log, partial(open_table, known=known)
         times.study = self._tables
         self._refusals: list[NotData] = []
@@ -61,12 +63,19 @@ class Survey:
             reason = "there are no rows" if empty else "the layout is not that of the data"
             self.log.alert(f"Not read, as {reason}: {{}}.", file)
 
+    def sets_aside(self, table: Table) -> bool:
+        """Whether a table among the data is one of periods or dyads, and so is not to be read."""
+        kind = len(self.files) > 1 and question_kind(table)
+        if kind:
+            self.log.note(f"{{}} lies among the data, and is read only as --{kind}.", table.where)
+        return bool(kind)
+
     def nothing_found(self, what: str) -> InputError:
         first = f" {self._refusals[0]}" if self._refusals else " Check the path."
         return InputError(f"Found no {what} in {some(self.files, 2)}.{first}")
 
     def sheet(self, kind: str, given: Sheet | None, roles: str) -> Table | None:
-        """The table of "animals" or "deployments" that was given, or else lies among the data."""
+        """The table of a kind such as "animals" that was given, or else lies among the data."""
         stems = {table: table.file.stem.casefold() for table in self.found[kind] if table.file}
         tables = [table for table in stems if not _NOT_A_REGISTER.search(stems[table])]
         tables = [table for table in tables if _A_REGISTER.search(stems[table])] or tables

@@ -16,9 +16,10 @@ from wholeads.readers.tables.values import NUMERIC, Cells, labels, numbers, one_
 _SEXES = dict.fromkeys(("f", "♀", "female"), "female") | dict.fromkeys(("m", "♂", "male"), "male")
 _UNKNOWN = r"(?i)unk(nown)?\.?|[?-]+|(un|in)det(erm\w+)?\.?|not known"
 USUAL = re.compile(r"(animal)?sex|species|age|length|weight|mass|size")
+_REMARK = r"|unnamed\d*|notes?|comments?|remarks?"
 # Columns about the equipment or the paperwork.
 _TECHNICAL = re.compile(
-    r"|unnamed\d*|lat|lon|long|x|y|z|notes?|comments?|remarks?|.*(latitude|longitude|datetime)"
+    rf"{_REMARK}|lat|lon|long|x|y|z|.*(latitude|longitude|datetime)"
     r"|(min|max|average|nominal)delay|(length|weight|age)\d?unit|serial(nr|number)?"
     r"|(sensor|transmitter|receiver).*|tag(serial.*|(sub)?type|model|manufacturer|code)"
 )
@@ -28,6 +29,10 @@ Record = tuple[tuple[str, ...], str, str]
 
 def is_trait(name: str) -> bool:
     return not _TECHNICAL.fullmatch(key(name))
+
+
+def is_remark(name: str) -> bool:
+    return bool(re.fullmatch(f"{_REMARK}|description", key(name)))
 
 
 def trait_name(name: str) -> str:
@@ -82,7 +87,7 @@ def trait_table(records: Iterable[Record], keys: Sequence[str], log: Log) -> pd.
     for trait, pairs in by_trait.items():
         owners, texts = zip(*pairs, strict=True)
         written = pd.Series(texts, pd.MultiIndex.from_tuples(owners, names=keys))
-        by_owner = _values(trait, written, log).dropna().groupby(level=list(keys))
+        by_owner = typed_values(trait, written, log).dropna().groupby(level=list(keys))
         agree = by_owner.nunique() == 1
         if not agree.all():
             whom = some(agree.index[~agree])
@@ -92,7 +97,7 @@ def trait_table(records: Iterable[Record], keys: Sequence[str], log: Log) -> pd.
     return pd.DataFrame(columns) if columns else None
 
 
-def _values(trait: str, texts: pd.Series, log: Log) -> pd.Series:
+def typed_values(trait: str, texts: pd.Series, log: Log) -> pd.Series:
     """Numbers if all are numbers, and otherwise classes with one spelling each."""
     texts = texts.mask(texts.str.fullmatch(_UNKNOWN))
     classes = texts.map(one_spelling(texts.value_counts().to_dict()))

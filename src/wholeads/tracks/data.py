@@ -1,5 +1,6 @@
 """Tracks: the positions of animals in one or more trials."""
 
+import copy
 import shutil
 import tempfile
 import weakref
@@ -12,10 +13,17 @@ import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError, require_positive
-from wholeads.provenance import Provenance
+from wholeads.intervals import Spans, end_around, from_spans
+from wholeads.provenance import OUTSIDE, Provenance
 
 # Positions beyond this many bytes wait on disk, so memory does not grow with the trials.
 RESIDENT_BYTES = 128 * 2**20
+# Packing shortens a stretch in which no animal is seen to this many frames.
+LONGEST_EMPTY = 250
+# The times of frames are rounded, so one this many frames short of a bound is at that bound.
+HAIR = 1e-3
+# Pairs of a row of `positions` and the number of empty frames left out just before it.
+Skips = tuple[tuple[int, int], ...]
 
 
 @dataclass(frozen=True)
@@ -120,6 +128,8 @@ class Trial:
         Whether a tracker numbered the animals, so that a number means nothing in another trial.
     reversals : tuple of Reversal
         Set by `screen_trial`.
+    skips : tuple of (row, frames)
+        Set by `packed` and `during`: the empty frames left out before these rows of `positions`.
 
     Examples
     --------
@@ -139,6 +149,7 @@ class Trial:
     origins: Mapping[str, str] = field(default_factory=dict)
     numbered: bool = False
     reversals: tuple[Reversal, ...] = ()
+    skips: Skips = ()
 
     def __post_init__(self) -> None:
         positions = np.ascontiguousarray(self.positions, float).view()
@@ -153,8 +164,108 @@ class Trial:
         positions.flags.writeable = False
         object.__setattr__(self, "positions", positions)
 
+    @property
+    def times(self) -> np.ndarray:
+        """The time of each row of `positions`, in seconds."""
+        return self.start + frames_at(np.arange(len(self.positions)), self.skips) / self.fps
+
+    def during(self, spans: Spans) -> "Trial":
+        """Keep only some times.
+
+        Parameters
+        ----------
+        spans : sequence of (start, end)
+            Seconds on the clock of `start`. A span holds its start, and not its end.
+
+        Returns
+        -------
+        Trial
+            Packed, from the first position kept to the last. It has no frames if none is kept.
+            `rows` counts what was left out.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> trial = Trial("day 1", ("Anna", "Bob"), np.zeros((1500, 2, 2)), fps=25)
+        >>> trial.during([(10, 20)]).times[[0, -1]]
+        array([10.  , 19.96])
+        """
+        times, seen = self.times + HAIR / self.fps, np.isfinite(self.positions[..., 0])
+        inside = times < end_around(from_spans(spans), times)
+        kept, rows = np.flatnonzero(inside & seen.any(axis=1)), self.rows
+        if rows is not None:
+            lost = pd.Series(seen[~inside].sum(axis=0), list(self.animals))
+            lost = lost.reindex(rows.index, fill_value=0)
+            rows = rows.assign(**{OUTSIDE: rows.get(OUTSIDE, 0) + lost})
+        frames = frames_at(kept, self.skips)
+        start = self.start + frames[:1].sum() / self.fps
+        positions, skips = pack(self.positions[kept], frames - frames[:1].sum())
+        return replace(self, positions=positions, start=float(start), rows=rows, skips=skips)
+
+    def packed(self) -> "Trial":
+        """Shorten each long stretch in which no animal is seen. `times` stays true.
+
+        Returns
+        -------
+        Trial
+            With at most 250 empty frames in a row, and `skips` for the others.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> positions = np.full((90_000, 2, 2), np.nan)
+        >>> positions[[0, -1]] = 0
+        >>> packed = Trial("day 1", ("Anna", "Bob"), positions, fps=1).packed()
+        >>> len(packed.positions), packed.times[-1].item()
+        (252, 89999.0)
+        """
+        seen = np.isfinite(self.positions[:, :1, 0]).any(axis=1)
+        seen[~seen] = np.isfinite(self.positions[~seen, :, 0]).any(axis=1)
+        seen[:1] = seen[-1:] = True
+        kept = np.flatnonzero(seen)
+        if np.diff(kept).max(initial=0) <= LONGEST_EMPTY + 1:
+            return self
+        positions, skips = pack(self.positions[kept], frames_at(kept, self.skips))
+        return replace(self, positions=positions, skips=skips)
+
+    def _unpacked(self) -> "Trial":
+        if not self.skips:
+            return self
+        frames = frames_at(np.arange(len(self.positions)), self.skips)
+        return replace(self, positions=_spread(self.positions, frames), skips=())
+
     def __repr__(self) -> str:
         return f"<Trial {self.name}: {size_in_words(self.positions, self.fps)}>"
+
+
+def frames_at(rows: np.ndarray | int, skips: Skips) -> np.ndarray:
+    """Count the frames from a trial's first to these rows of its positions."""
+    after, skipped = np.array(skips, np.int64).reshape(-1, 2).T
+    return rows + np.append(0, skipped.cumsum())[np.searchsorted(after, rows, "right")]
+
+
+def packed_rows(frames: np.ndarray) -> tuple[np.ndarray, Skips]:
+    """Give each of the rising frames, of which the first is 0, its row in a packed trial."""
+    skipped = np.maximum(np.diff(frames, prepend=0) - LONGEST_EMPTY - 1, 0)
+    rows = frames - skipped.cumsum()
+    return rows, tuple(zip(rows[skipped > 0].tolist(), skipped[skipped > 0].tolist(), strict=True))
+
+
+def pack(positions: np.ndarray, frames: np.ndarray) -> tuple[np.ndarray, Skips]:
+    """Lay out the positions of these frames as a packed trial has them."""
+    rows, skips = packed_rows(frames)
+    return _spread(positions, rows), skips
+
+
+def _spread(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    spread = np.full((rows.max(initial=-1) + 1, *positions.shape[1:]), np.nan)
+    spread[rows] = positions
+    return spread
+
+
+def in_company(trial: Trial) -> np.ndarray:
+    """Say in which frames two animals or more are seen."""
+    return np.isfinite(trial.positions[..., 0]) @ np.ones(len(trial.animals), np.float32) > 1
 
 
 def size_in_words(positions: np.ndarray, fps: float) -> str:
@@ -206,8 +317,9 @@ class Tracks(Sequence[Trial]):
         self._trials: list[Trial] = []
         self._on_disk: dict[int, Path] = {}
         self._folder: Path | None = None
+        self._view_of: Tracks | None = None
         held = 0
-        for index, trial in enumerate(trials):
+        for index, trial in enumerate(each.packed() for each in trials):
             held += trial.positions.nbytes
             if index and held > RESIDENT_BYTES:
                 trial = self._put_on_disk(index, trial)
@@ -227,6 +339,50 @@ class Tracks(Sequence[Trial]):
         """Whether a tracker numbered the animals of every trial."""
         return all(trial.numbered for trial in self._trials)
 
+    def packed(self) -> "Tracks":
+        """Give the trials as the analyses take them, without their long empty stretches.
+
+        Returns
+        -------
+        Tracks
+            The same study, in which each trial is `Trial.packed`.
+
+        Examples
+        --------
+        >>> from wholeads.simulate import simulate_flock
+        >>> simulate_flock(animals=3, frames=500).packed()
+        <Tracks: 1 trials, 3 tracks>
+        """
+        view = copy.copy(self)
+        # The files on disk last as long as the original.
+        view._view_of = self
+        return view
+
+    def during(self, spans: Spans | Mapping[str, Spans]) -> "Tracks":
+        """Keep only some times, and the trials that have two animals in a frame at those times.
+
+        Parameters
+        ----------
+        spans : sequence of (start, end), or dict
+            As for `Trial.during`, or a dict of them by trial. A trial that it lacks is left out.
+
+        Returns
+        -------
+        Tracks
+            Packed, with the same traits and provenance.
+
+        Examples
+        --------
+        >>> from wholeads.simulate import simulate_flock
+        >>> len(simulate_flock(animals=3, frames=500).during([(0, 4)])[0].positions)
+        100
+        """
+        of = spans if isinstance(spans, Mapping) else dict.fromkeys(self.animals, tuple(spans))
+        whole = self.packed()
+        cut = (whole[k].during(of[name]) for k, name in enumerate(self.animals) if name in of)
+        kept = (trial for trial in cut if in_company(trial).any())
+        return Tracks(kept, unit=self.unit, traits=self.traits, provenance=self.provenance).packed()
+
     def __len__(self) -> int:
         return len(self._trials)
 
@@ -239,7 +395,8 @@ class Tracks(Sequence[Trial]):
             return [self[i] for i in range(len(self))[index]]
         path = self._on_disk.get(range(len(self))[index])
         trial = self._trials[index]
-        return trial if path is None else replace(trial, positions=np.load(path))
+        trial = trial if path is None else replace(trial, positions=np.load(path))
+        return trial._unpacked() if self._view_of is None else trial
 
     def __iter__(self) -> Iterator[Trial]:
         return (self[index] for index in range(len(self)))

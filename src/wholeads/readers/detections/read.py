@@ -129,6 +129,8 @@ def _read_files(survey: Survey, chosen: Aliases, options: TimeOptions) -> dict[s
             if file.suffix in ARRAYS:
                 raise NotData(f"{file} is not a table. If it holds tracks, use `wholeads tracks`.")
             table = survey.open(file)
+            if survey.sets_aside(table):
+                continue
             if len(survey.files) > 1 and (kind := _sheet_kind(table, chosen)):
                 survey.found[kind].append(table)
                 continue

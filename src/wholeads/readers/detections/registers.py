@@ -12,32 +12,33 @@ import pyarrow as pa
 from wholeads.errors import InputError
 from wholeads.readers.detections.matching import id_parts
 from wholeads.readers.log import some
-from wholeads.readers.tables.names import ANIMAL, RECEIVER, STATION, TAG, Roles, find_roles, key
+from wholeads.readers.tables.names import (
+    ANIMAL,
+    RECEIVER,
+    STATION,
+    TAG,
+    Roles,
+    dated_keys,
+    find_roles,
+    key,
+)
 from wholeads.readers.tables.table import Block, Table
 from wholeads.readers.tables.times import TimeColumn, TimeOptions
 from wholeads.readers.tables.values import as_text, identities, labels, matches
 from wholeads.readers.traits import Record, sheet_records
 from wholeads.units import DAY
 
-
-def _dated(words: str, vague: str) -> str:
-    """Keys such as `startdate` and `datein`. A `vague` word alone may head places or remarks."""
-    kinds = ("datetime", "timestamp", "date", "time")
-    pairs = [f"{w}{kind} {kind}{w}" for w in f"{words} {vague}".split() for kind in kinds]
-    return " ".join([words, *pairs])
-
-
 ANIMALS = (
     f"animal={ANIMAL} catalognumber transmitterdeploymentid, id=id name, "
     f"tag={TAG} tags tagids transmitters tagidcode tagnumber tagname code, "
     "codespace=protocol codespace tagcodespace tagprotocol transmittercodespace, "
-    f"start={_dated('start from', 'release released tagged tagging tag deploy deployment')}, "
-    f"end={_dated('end stop to until', 'death recapture removed removal recovery')}"
+    f"start={dated_keys('start from', 'release released tagged tagging tag deploy deployment')}, "
+    f"end={dated_keys('end stop to until', 'death recapture removed removal recovery')}"
 )
 DEPLOYMENTS = (
     f"station={STATION} location, receiver={RECEIVER} serialnumber serial insserialno, "
-    f"start={_dated('start from deployed', 'in deploy deployment')}, "
-    f"end={_dated('end stop to recovered retrieved', 'out recover recovery retrieval')}"
+    f"start={dated_keys('start from deployed', 'in deploy deployment')}, "
+    f"end={dated_keys('end stop to recovered retrieved', 'out recover recovery retrieval')}"
 )
 _MORE_TAGS = re.compile(r"(tag|tagid|transmitter|signal)\d|acoustictagidalternative")
 

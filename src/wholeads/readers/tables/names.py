@@ -34,6 +34,13 @@ def aliases(text: str) -> Aliases:
     return {role: keys for role, _, keys in (p.partition("=") for p in text.split(", ") if p)}
 
 
+def dated_keys(words: str, vague: str) -> str:
+    """Keys such as `startdate` and `datein`. A `vague` word alone may head places or remarks."""
+    kinds = ("datetime", "timestamp", "date", "time")
+    pairs = [f"{w}{kind} {kind}{w}" for w in f"{words} {vague}".split() for kind in kinds]
+    return " ".join([words, *pairs])
+
+
 @dataclass(frozen=True)
 class Format:
     """A kind of table. `marks` are patterns of the keys that identify it, and `roles` aliases."""

@@ -43,6 +43,8 @@ class Cells:
         """An error about the first cell that is `wrong`."""
         row = int(np.argmax(np.asarray(wrong)))
         value = str(self.values[row].as_py())[:80]
+        if self.column.startswith("--"):
+            return InputError(f"{self.column} {value!r} {problem}")
         place = f"{'line' if self.separator else 'row'} {self.lines[row]}"
         return InputError(f"{self.where}, {place}: {value!r} in column {self.column!r} {problem}")
 

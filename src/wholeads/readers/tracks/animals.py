@@ -59,7 +59,7 @@ def _listed(sheet: Table, pairs: pd.DataFrame, log: Log) -> pd.DataFrame:
     owners = []
     for name in keys:
         written, present = labels(block[found[name]]), pairs[name].unique()
-        spelled = _spelled_as(written.categories, present)
+        spelled = spelled_as(written.categories, present)
         if not spelled and name == "trial" and len(present) == 1 == len(written.categories):
             spelled = {written.categories[0]: present[0]}
         if not spelled:
@@ -79,7 +79,7 @@ def _listed(sheet: Table, pairs: pd.DataFrame, log: Log) -> pd.DataFrame:
     return table
 
 
-def _spelled_as(written: Collection[str], present: Collection[str]) -> dict[str, str]:
+def spelled_as(written: Collection[str], present: Collection[str]) -> dict[str, str]:
     """Match names despite letter case, a file's ending, or zeros that a spreadsheet dropped."""
 
     def loose(name: str) -> str:

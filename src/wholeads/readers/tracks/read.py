@@ -91,7 +91,9 @@ def read_tracks(
     pairs = pd.DataFrame([(t, a) for t, own in tracks.animals.items() for a in own], columns=KEYS)
     traits = all_traits(sheet, study.records, pairs, log)
     if arenas := take_arenas(traits, pairs, chosen.get("arena")):
-        tracks = Tracks(study.placed(t, arenas[t.name]) if t.name in arenas else t for t in tracks)
+        tracks = Tracks(
+            study.placed(t, arenas[t.name]) if t.name in arenas else t for t in tracks.packed()
+        )
     tracks.unit = study.unit()
     tracks.traits = traits if {*traits} - {*KEYS} else None
     rates = sorted(study.rates)
@@ -120,6 +122,8 @@ def _read_file(survey: Survey, options: Options, file: File) -> list[Recording]:
     recordings = []
     with survey.passing_over(file):
         table = None if file.suffix in ARRAYS else survey.open(file)
+        if table and survey.sets_aside(table):
+            return []
         if table and len(survey.files) > 1 and is_sheet(table, options.chosen):
             survey.found["animals"].append(table)
         else:
