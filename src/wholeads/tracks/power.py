@@ -1,0 +1,75 @@
+"""Tracks as a pilot: the power of the next study, by its numbers of trials and minutes."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+from scipy import special
+
+from wholeads.planning.power import adjusted_level, link_power, t_power
+from wholeads.planning.table import (
+    LINK,
+    Row,
+    Size,
+    effects_to_plant,
+    plan_table,
+    significant_digits,
+)
+from wholeads.tracks.rules.gains import BLOCKS
+from wholeads.tracks.rules.influence import PAIR, Influence
+from wholeads.units import MINUTE
+
+if TYPE_CHECKING:
+    from wholeads.tracks.analysis import TrackAnalysis
+
+GAINS = (0.1, 0.25, 0.5, 1.0)
+GAIN_UNIT = "gain, where 1 is the average pair"
+
+
+def track_power(analysis: "TrackAnalysis") -> pd.DataFrame:
+    """Return the rows of `plan.csv`. There are none if the pilot is too small to tell."""
+    animals = analysis.animals[analysis.animals["trial"].isin(analysis.leaders["trial"])]
+    seconds = animals.groupby("trial")["seconds_used"].max()
+    minutes = significant_digits(seconds.mean() / MINUTE, 3)
+    size = Size("trials", len(seconds), "minutes", minutes)
+    return plan_table(_link_rows(analysis.heeding, size), size, ["trials_together"])
+
+
+def _link_rows(heeding: Influence, size: Size) -> Iterator[Row]:
+    """Plant a gain in each tested pair, in place of its own.
+
+    A gain is a slope, so adding to the follower's responses moves it by that much and leaves its
+    error as it was. More trials help a pair only if it meets again in them.
+    """
+    who, tested = heeding.individuals, heeding.pairs[heeding.pairs["p"].notna()]
+    named = tested.assign(**{side: who.labels(tested["trial"], tested[side]) for side in PAIR})
+    pairs = heeding.between_individuals.join(
+        named.groupby(PAIR).size().rename("together"), on=PAIR, how="inner"
+    )
+    pairs = pairs[pairs["p"].notna() & (pairs["strength_high"] > pairs["strength_low"])]
+    if pairs.empty:
+        return
+    meet_again = size.count == 1 or pairs["together"].median() > 1
+    pairs = pairs[(pairs["together"] > 1) == (pairs["together"].median() > 1)]
+    freedom = (BLOCKS - 1) * pairs["together"].to_numpy()
+    reach = (pairs["strength_high"] - pairs["strength_low"]).to_numpy() / 2
+    error, followers = reach / special.stdtrit(freedom, 0.975), pairs["follower"].to_numpy()
+    links = pairs[pairs["significant"]]
+    own = (links if len(links) else pairs.nsmallest(1, "p"))["strength"].abs().median()
+    for effect, as_in_pilot in effects_to_plant(GAINS, own).items():
+        for more, longer, sizes in size.grid():
+            again, groups = (more, 1) if meet_again else (1, more)
+            score = effect / error * (again * longer) ** 0.5
+            power_at = partial(t_power, score, freedom * again)
+            level = adjusted_level(heeding.alpha, len(links) * groups, len(pairs) * groups)
+            yield sizes | {
+                "question": LINK,
+                "outcome": "strength",
+                "effect": effect,
+                "effect_unit": GAIN_UNIT,
+                "as_in_pilot": as_in_pilot,
+                **link_power(power_at, followers, freedom.sum()),
+                "power_adjusted": power_at(level=level).mean(),
+                "trials_together": again * round(pairs["together"].median()),
+            }
