@@ -100,7 +100,7 @@ DESIGNS = {
 
 
 def trait_study(design: Callable[[Rng], pd.DataFrame], seed: int) -> dict:
-    """Groups, trials, animals and tracks all vary, and up to twice as much at one end of the trait."""
+    """Groups, trials, animals and tracks all vary, up to twice as much at one end of the trait."""
     rng = np.random.default_rng(seed)
     rows = design(rng)
     x = (rows["x"] - rows["x"].mean()) / np.ptp(rows["x"])
@@ -127,7 +127,7 @@ def pair_study(kind: str, seed: int) -> dict:
     sociable, spot = rng.lognormal(0, spread, animals), rng.normal(size=animals)
     first, second = np.triu_indices(animals, 1)
     both = sociable[first] * sociable[second]
-    family = rng.integers(rng.integers(3, 7), size=animals)
+    family = rng.integers(rng.integers(2, 7), size=animals)
     x = {
         "Mates": (first // 2 == second // 2) * 1.0,
         "Families of unequal size": (family[first] == family[second]) * 1.0,
@@ -184,7 +184,7 @@ def drawn_tables(first: int = FIRST_SEED, count: int = STUDIES_EACH) -> Table:
     for kind in ("Mates", "Families of unequal size", "Familiarity, which goes with sociability"):
         rows.append(summary(f"Pairs: {kind.lower()}", [pair_study(kind, k) for k in seeds]))
     method = (
-        f"{count} tables of measures for each design. Each draws its numbers of groups, animals and "
+        f"{count} tables for each design. Each draws its numbers of groups, animals and "
         "repeats, how the variance is shared among groups, trials, animals and tracks, and normal, "
         "heavy-tailed or skewed noise, which spreads up to twice as far at one end of the trait. "
         "Among pairs, the two animals' sociabilities multiply."

@@ -101,8 +101,10 @@ def _test(pairs: _Pairs, seed: int, resamples: int | None) -> tuple[Slope, list[
 
 
 def _both_sociable(pairs: _Pairs) -> np.ndarray:
-    """Return the product of the two animals' own levels, since chances of meeting multiply."""
-    columns = np.column_stack([pairs.values, pairs.others])
-    own = Residuals([*pairs.ends], columns, pairs.weights).constants(pairs.outcome)
+    """Return the product of the two animals' own levels, since chances of meeting multiply.
+
+    The levels are fitted without the predictor, which would otherwise take some of their credit.
+    """
+    own = Residuals([*pairs.ends], pairs.others, pairs.weights).constants(pairs.outcome)
     first, second = (levels[ends] for levels, ends in zip(own, pairs.ends, strict=True))
     return first * second
