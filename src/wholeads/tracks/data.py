@@ -232,7 +232,7 @@ class Trial:
         if not self.skips:
             return self
         frames = frames_at(np.arange(len(self.positions)), self.skips)
-        return replace(self, positions=_spread(self.positions, frames), skips=())
+        return replace(self, positions=spread(self.positions, frames), skips=())
 
     def __repr__(self) -> str:
         return f"<Trial {self.name}: {size_in_words(self.positions, self.fps)}>"
@@ -244,9 +244,9 @@ def frames_at(rows: np.ndarray | int, skips: Skips) -> np.ndarray:
     return rows + np.append(0, skipped.cumsum())[np.searchsorted(after, rows, "right")]
 
 
-def packed_rows(frames: np.ndarray) -> tuple[np.ndarray, Skips]:
+def packed_rows(frames: np.ndarray, empty: int = LONGEST_EMPTY) -> tuple[np.ndarray, Skips]:
     """Give each of the rising frames, of which the first is 0, its row in a packed trial."""
-    skipped = np.maximum(np.diff(frames, prepend=0) - LONGEST_EMPTY - 1, 0)
+    skipped = np.maximum(np.diff(frames, prepend=0) - empty - 1, 0)
     rows = frames - skipped.cumsum()
     return rows, tuple(zip(rows[skipped > 0].tolist(), skipped[skipped > 0].tolist(), strict=True))
 
@@ -254,13 +254,19 @@ def packed_rows(frames: np.ndarray) -> tuple[np.ndarray, Skips]:
 def pack(positions: np.ndarray, frames: np.ndarray) -> tuple[np.ndarray, Skips]:
     """Lay out the positions of these frames as a packed trial has them."""
     rows, skips = packed_rows(frames)
-    return _spread(positions, rows), skips
+    return spread(positions, rows), skips
 
 
-def _spread(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    spread = np.full((rows.max(initial=-1) + 1, *positions.shape[1:]), np.nan)
-    spread[rows] = positions
-    return spread
+def spaced(rows: int, skips: Skips, empty: int) -> tuple[np.ndarray, Skips]:
+    """Move so many packed rows apart, until `empty` frames of each skipped stretch are back."""
+    return packed_rows(frames_at(np.arange(rows), skips), max(empty - LONGEST_EMPTY, 0))
+
+
+def spread(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Put the values in these rows of an array that is otherwise NaN."""
+    laid_out = np.full((rows.max(initial=-1) + 1, *values.shape[1:]), np.nan)
+    laid_out[rows] = values
+    return laid_out
 
 
 def in_company(trial: Trial) -> np.ndarray:
