@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import wholeads as wl
-from wholeads.report import save
+from wholeads.report import render
 from wholeads.report.folder import check_destination, replacing
 from wholeads.simulate import simulate_kind
 
@@ -83,7 +83,7 @@ def test_the_record_lists_settings_and_files(saved):
 
 def test_a_failure_while_drawing_leaves_the_last_run_whole(result, saved, monkeypatch):
     before = contents(saved)
-    monkeypatch.setattr(save, "save_picture", lambda *_: 1 / 0)
+    monkeypatch.setattr(render, "save_picture", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         result.save(saved)
     assert contents(saved) == before

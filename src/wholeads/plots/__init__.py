@@ -20,6 +20,7 @@ from wholeads.plots.links import (
 )
 from wholeads.plots.maps import plot_curve, plot_difference, plot_map
 from wholeads.plots.network import plot_network
+from wholeads.plots.planning import plot_power
 from wholeads.plots.rhythms import plot_gaps, plot_hours, plot_raster
 from wholeads.plots.rules import plot_rule, plot_rule_check
 
@@ -46,6 +47,7 @@ __all__ = [
     "plot_network",
     "plot_null",
     "plot_order",
+    "plot_power",
     "plot_ranking",
     "plot_raster",
     "plot_rates",

@@ -23,6 +23,7 @@ STYLE: dict = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 9,
+    "axes.titley": 1.0,
     "font.size": 8,
     "legend.frameon": False,
     "lines.linewidth": 1.3,

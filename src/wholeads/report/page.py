@@ -1,34 +1,16 @@
-"""The report as one HTML page that works offline, and its figures as files."""
+"""The report as one HTML page that works offline."""
 
 import base64
-import warnings
 from pathlib import Path
 
 import jinja2
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from wholeads.plots.style import styled
 from wholeads.report.parts import Listing, Picture, Report
 from wholeads.version import __version__
 
 ROWS_SHOWN = 40
-DOTS_PER_INCH = 200
-
-
-@styled
-def save_picture(picture: Picture, folder: Path) -> None:
-    """Save a figure as PNG and as PDF."""
-    figure = Figure(figsize=picture.size, dpi=DOTS_PER_INCH, layout="constrained")
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        picture.draw(figure)
-        # Lay the figure out once, and not again for each file.
-        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-        figure.set_layout_engine(None)
-        figure.savefig(folder / f"{picture.name}.png", pil_kwargs={"compress_level": 3})
-        figure.savefig(folder / f"{picture.name}.pdf", metadata={"CreationDate": None})
 
 
 def render_page(report: Report, figures: Path) -> str:

@@ -4,8 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 from wholeads.provenance import Provenance
+from wholeads.report.drawing import drawing
 from wholeads.report.folder import replacing
-from wholeads.report.page import render_page, save_picture
+from wholeads.report.page import render_page
 from wholeads.report.parts import Picture, Report
 from wholeads.report.tables import write_csv
 from wholeads.resampling.executor import Progress
@@ -27,13 +28,10 @@ def save_report(
     parts = (part for section in report.sections for part in section.parts)
     pictures = [part for part in parts if isinstance(part, Picture)]
     with replacing(folder, record, record_name=RUN_RECORD, inputs=inputs) as scratch:
-        for name, table in report.tables.items():
-            write_csv(table, scratch / name)
         figures = scratch / "figures"
         figures.mkdir()
-        for done, picture in enumerate(pictures, 1):
-            save_picture(picture, figures)
-            if progress:
-                progress("Drawing figures", done, len(pictures))
+        with drawing(pictures, figures, progress):
+            for name, table in report.tables.items():
+                write_csv(table, scratch / name)
         for name, text in {**report.documents, "report.html": render_page(report, figures)}.items():
             (scratch / name).write_text(text, encoding="utf-8")

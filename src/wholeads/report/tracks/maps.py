@@ -41,7 +41,7 @@ def maps_parts(analysis: TrackAnalysis) -> list[Part]:
             for measure, ax in zip(CURVE_MEASURES, row, strict=True):
                 plot_curve(analysis.maps, measure, axes=axes, alpha=alpha, ax=ax)
                 ax.legend().remove()
-        figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=6)
+        ax.legend()
 
     parts: list[Part] = [text]
     shown = [(f"map_{measure}", measure, "xy", words) for measure, words in MAP_CAPTIONS.items()]
