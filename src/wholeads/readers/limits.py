@@ -10,7 +10,8 @@ ARRAY_BYTES = 8_000_000_000
 # Past `UNPACKED_BYTES`, a packed file may grow `PACKING` times. Real tables grow 3 to 50 times.
 UNPACKED_BYTES, PACKING = 20_000_000, 200
 ANIMALS_IN_TRIAL = 5_000
-POSITIONS_IN_TRIAL = 500_000_000
+# From a trial's first frame to its last, where they are numbered and where they are timed.
+FRAMES_NUMBERED, FRAMES_TIMED = 10**9, 10**12
 # A trial or a sheet of over `SMALL` cells must have one in `EMPTIEST` of them filled.
 SMALL, EMPTIEST = 10_000_000, 100
 # The years 1950 to 2099, in seconds.

@@ -22,8 +22,10 @@ RESIDENT_BYTES = 128 * 2**20
 LONGEST_EMPTY = 250
 # The times of frames are rounded, so one this many frames short of a bound is at that bound.
 HAIR = 1e-3
-# Pairs of a row of `positions` and the number of empty frames left out just before it.
-Skips = tuple[tuple[int, int], ...]
+# Pairs of a row of `positions` and the empty frames left out just before it. They need not be
+# whole, as a logger that wakes starts its clock anew.
+Skips = tuple[tuple[int, float], ...]
+MOST_POSITIONS = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -232,7 +234,14 @@ class Trial:
         if not self.skips:
             return self
         frames = frames_at(np.arange(len(self.positions)), self.skips)
-        return replace(self, positions=spread(self.positions, frames), skips=())
+        if frames[-1] * len(self.animals) > MOST_POSITIONS:
+            raise InputError(
+                f"Trial {self.name} spans {frames[-1]:,.0f} frames, most of them empty, and the "
+                f"limit is {MOST_POSITIONS:,} positions. Take it from `tracks.packed()`."
+            )
+        return replace(
+            self, positions=spread(self.positions, np.rint(frames).astype(int)), skips=()
+        )
 
     def __repr__(self) -> str:
         return f"<Trial {self.name}: {size_in_words(self.positions, self.fps)}>"
@@ -240,15 +249,16 @@ class Trial:
 
 def frames_at(rows: np.ndarray | int, skips: Skips) -> np.ndarray:
     """Count the frames from a trial's first to these rows of its positions."""
-    after, skipped = np.array(skips, np.int64).reshape(-1, 2).T
+    after, skipped = np.array(skips, float).reshape(-1, 2).T
     return rows + np.append(0, skipped.cumsum())[np.searchsorted(after, rows, "right")]
 
 
 def packed_rows(frames: np.ndarray, empty: int = LONGEST_EMPTY) -> tuple[np.ndarray, Skips]:
     """Give each of the rising frames, of which the first is 0, its row in a packed trial."""
-    skipped = np.maximum(np.diff(frames, prepend=0) - empty - 1, 0)
-    rows = frames - skipped.cumsum()
-    return rows, tuple(zip(rows[skipped > 0].tolist(), skipped[skipped > 0].tolist(), strict=True))
+    steps = np.diff(frames, prepend=0)
+    kept = np.rint(np.minimum(steps, empty + 1))
+    rows, at = kept.cumsum().astype(np.intp), np.abs(steps - kept) > HAIR
+    return rows, tuple(zip(rows[at].tolist(), (steps - kept)[at].tolist(), strict=True))
 
 
 def pack(positions: np.ndarray, frames: np.ndarray) -> tuple[np.ndarray, Skips]:

@@ -1,11 +1,14 @@
 """Putting the animals of a recording on one clock of evenly spaced frames."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wholeads.errors import InputError
 from wholeads.readers import limits
 from wholeads.readers.log import Log
 from wholeads.readers.tracks.recording import Recording, Track, usual_rate
+from wholeads.tracks.data import LONGEST_EMPTY, MOST_POSITIONS, Skips
 
 # Fixes further apart than this many of the animal's usual intervals have a gap between them.
 GAP = 1.5
@@ -13,8 +16,16 @@ GAP = 1.5
 SLOWEST = 10
 # Loggers repeat the odd time. More than this share, at different places, is a faulty clock.
 CLASHES = 0.1
-# Positions as (frame, track, 2), frames a second, where that figure came from, and the start.
-Clocked = tuple[np.ndarray, float, str, float]
+
+
+class Clocked(NamedTuple):
+    """The parts of a packed `Trial`, and where `fps` came from."""
+
+    positions: np.ndarray
+    fps: float
+    origin: str
+    start: float
+    skips: Skips
 
 
 def on_one_clock(recording: Recording, fps: float | None, log: Log) -> Clocked:
@@ -27,15 +38,17 @@ def on_one_clock(recording: Recording, fps: float | None, log: Log) -> Clocked:
     step, ticks = typical_step(clocks, where), _union(clocks)
     unit = _seconds_in_tick(recording, ticks, step, fps, log)
     if unit is None:
-        stride = int(np.gcd.reduce(np.minimum(np.diff(ticks), 2**53).astype(np.int64)))
+        ticks, resumed, skipped = _close_pauses(recording, ticks, np.rint(step))
+        step = stride = int(np.gcd.reduce(np.diff(ticks).astype(np.int64)))
         _require_dense(recording, ticks, stride)
         rate, origin, first = recording.fps, recording.fps_origin, ticks[0]
         if stride > 1:
             log.note(f"There is a row for one frame in {stride} in {{}}.", where)
         positions = _placed(tracks, ticks, ((ticks - ticks[0]) // stride).astype(np.intp))
     else:
-        stride, origin = 1, "the file's times"
+        stride, origin, own = 1, "the file's times", step
         step = 1 / (fps * unit) if fps and recording.has_fixes else step
+        ticks, resumed, skipped = _close_pauses(recording, ticks, max(step, own))
         _require_dense(recording, ticks, step)
         if (frames := _shared_frames(ticks, step)) is not None:
             positions = _placed(tracks, ticks, frames)
@@ -45,13 +58,42 @@ def on_one_clock(recording: Recording, fps: float | None, log: Log) -> Clocked:
             positions = _interpolated(tracks, ticks, 1 / (rate * unit))
             done = "so positions were interpolated onto one, and never across a gap"
             log.alert(f"The times in {{}} are not on one even clock, {done}.", where)
-        first = ticks[0] * unit * rate
+        first, step = ticks[0] * unit * rate, 1 / (rate * unit)
     if fps and rate and abs(fps / rate - 1) > 0.01:
         log.note(f"--fps {fps:g} replaced the rate of {rate:.4g} a second in {{}}.", where)
     if not (rate := fps or rate):
         raise InputError(f"{where} states no frame rate. Pass the video's with --fps.")
     start = ticks[0] if recording.has_fixes and unit else first / rate
-    return positions, rate / stride, "--fps" if fps else origin, start
+    rows = np.rint((resumed - ticks[0]) / step).astype(int)
+    skips = tuple(zip(rows.tolist(), (skipped / step).tolist(), strict=True))
+    if skips:
+        log.note(f"There are pauses of over {LONGEST_EMPTY} frames, with no row, in {{}}.", where)
+    return Clocked(positions, rate / stride, "--fps" if fps else origin, float(start), skips)
+
+
+def _close_pauses(recording: Recording, ticks: np.ndarray, step: float) -> tuple[np.ndarray, ...]:
+    """Give every long pause one length, so that neither memory nor results depend on its own.
+
+    Moves the tracks' ticks. Returns all ticks, those at which a pause ends, and the ticks skipped.
+    """
+    pause, steps = (LONGEST_EMPTY + 1) * step, np.diff(ticks)
+    most = limits.FRAMES_NUMBERED if recording.ticks == "frames" else limits.FRAMES_TIMED
+    if ticks[-1] - ticks[0] > most * step:
+        before, after = ticks[np.argmax(steps) :][:2]
+        raise InputError(
+            f"{recording.where} spans more than the limit of {most:,} frames. Its "
+            f"longest gap is from {before:.15g} to {after:.15g}. Delete the stray rows there."
+        )
+    resumes = np.flatnonzero(steps > pause) + 1
+    skipped = steps[resumes - 1] - pause
+    moves, starts = np.append(0, skipped.cumsum()), ticks[resumes]
+
+    def moved(own: np.ndarray) -> np.ndarray:
+        return own - moves[np.searchsorted(starts, own, "right")] if len(resumes) else own
+
+    for track in recording.tracks:
+        track.ticks = moved(track.ticks)
+    return moved(ticks), moved(starts), skipped
 
 
 def _drop_strays(recording: Recording, log: Log) -> None:
@@ -130,20 +172,17 @@ def _seconds_in_tick(
 
 
 def _require_dense(recording: Recording, ticks: np.ndarray, step: float) -> None:
-    """Refuse a span that a stray value has stretched, before any memory is set aside for it."""
+    """Refuse frames that would be almost all empty, before any memory is set aside for them."""
     tracks = recording.tracks
     size = ((ticks[-1] - ticks[0]) / step + 1) * len(tracks)
     rows = sum(len(track.ticks) for track in tracks)
-    if size <= np.clip(limits.EMPTIEST * rows, limits.SMALL, limits.POSITIONS_IN_TRIAL):
-        return
-    ends = ticks[np.argmax(np.diff(ticks)) :][:2]
-    dated = recording.ticks == "dated"
-    before, after = ends.astype("datetime64[s]") if dated else [f"{end:.15g}" for end in ends]
-    raise InputError(
-        f"{recording.where} would need {size:,.0f} positions for {rows:,} rows of {len(tracks)} "
-        f"animals, which is past the limit. Its longest gap is from {before} to {after}. Delete a "
-        "stray row there, or split the recording with a `trial` column."
-    )
+    limit = np.clip(limits.EMPTIEST * rows, limits.SMALL, MOST_POSITIONS)
+    if size > limit:
+        raise InputError(
+            f"{recording.where} would need {size:,.0f} positions for {rows:,} rows of "
+            f"{len(tracks)} animals, and the limit is {limit:,}. Check --fps and the columns of "
+            "time and animal, or split the recording with a `trial` column."
+        )
 
 
 def _shared_frames(ticks: np.ndarray, step: float) -> np.ndarray | None:

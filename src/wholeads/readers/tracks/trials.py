@@ -48,7 +48,7 @@ def make_trial(recording: Recording, name: str, options: Options) -> tuple[Trial
         return moved(arena, lambda xy: (project(xy) if project else xy) * factors, stretch)
 
     rows_read = [len(track.ticks) + track.left_out.total() for track in tracks]
-    positions, fps, fps_origin, start = on_one_clock(recording, options.fps, log)
+    positions, fps, fps_origin, start, skips = on_one_clock(recording, options.fps, log)
     positions.reshape(len(positions), -1)[:] *= np.tile(factors, len(tracks))
     unseen = ~(np.isfinite(positions[..., 0]) & np.isfinite(positions[..., 1]))
     positions[unseen] = np.nan
@@ -79,7 +79,8 @@ def make_trial(recording: Recording, name: str, options: Options) -> tuple[Trial
         float(fps),
         body_length=options.body_length or own_length,
         arena=arena and converted(arena),
-        start=float(start),
+        start=start,
+        skips=skips,
         rows=rows,
         origins=origins,
         numbered=recording.slots or (not recording.geographic and _are_slots(animals)),
