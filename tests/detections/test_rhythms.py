@@ -56,3 +56,15 @@ def test_the_networks_rates_show_a_hump_after_the_leader():
     rates = wl.analyse_detections(simulate_visits(links=[Link(0, 1, 0.4)])).rates
     highest = rates.groupby("order")["rate"].max()
     assert highest["follower after leader"] > 5 * highest["leader after follower"]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_power_law_is_that_of_the_powerlaw_package():
+    powerlaw = pytest.importorskip("powerlaw")
+    detections = simulate_visits(days=60)
+    found = gap_distribution(detections)
+    gaps = detections.table.groupby("animal")["time"].diff().dropna()
+    law = powerlaw.Fit(
+        gaps, xmin=found.tail_from, verbose=False, parameter_ranges={"alpha": [1, None]}
+    ).power_law
+    assert (found.exponent, found.distance) == pytest.approx((law.alpha, law.D), rel=1e-3)

@@ -1,8 +1,8 @@
 """The whole analysis of detections, from the data check to the network."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property, partial
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import networkx as nx
@@ -12,21 +12,23 @@ import pandas as pd
 from wholeads.detections import tables
 from wholeads.detections.data import POOLED, Detections
 from wholeads.detections.events import Events
-from wholeads.detections.following.artefacts import pair_artefacts
+from wholeads.detections.following.company import pair_company
 from wholeads.detections.following.descriptions import described
 from wholeads.detections.following.direct_links import direct_links
 from wholeads.detections.following.first_or_last import animal_order
-from wholeads.detections.following.links import ALL_PLACES, dyad_table, pair_links, testable
+from wholeads.detections.following.links import ALL_PLACES, dyad_table, pair_links
+from wholeads.detections.following.model import Model
 from wholeads.detections.following.routine import Routines, routines_of
 from wholeads.detections.following.self_check import check_on_own_visits
 from wholeads.detections.following.stations import moves, station_links, station_roles
-from wholeads.detections.following.tally import Encounters, tally
+from wholeads.detections.following.tally import tally
 from wholeads.detections.network import companion_graph, leader_graph, strongest_links
+from wholeads.detections.power import detection_power
 from wholeads.detections.published.arrow import Arrow, ks_arrow
 from wholeads.detections.published.links import EDGE_LEVEL, SCHEMES, published_links
 from wholeads.detections.published.rates import link_rates
 from wholeads.detections.rhythms import GapDistribution, gaps_of, hours_of
-from wholeads.detections.steps import count_encounters, find_companions, fit_routines
+from wholeads.detections.steps import count_encounters, fit_routines
 from wholeads.detections.traits.class_tests import POOLED_COLUMNS, pooled_classes
 from wholeads.detections.traits.classes import Trait, choose_traits
 from wholeads.detections.traits.edge_kinds import EDGE_COLUMNS, EDGE_PERMUTATIONS, edge_kinds
@@ -60,12 +62,12 @@ class DetectionAnalysis:
     moves: pd.DataFrame | None
     settings: dict[str, Any]
     provenance: Provenance
-    timing: Timing
     trait_classes: list[Trait]
     detected: Events
     tested: Visits
-    model: tuple[Routines, Encounters] | None
+    model: Model | None
     executor: Executor
+    plan: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
         links = len(self.graph.edges)
@@ -75,6 +77,11 @@ class DetectionAnalysis:
     def alpha(self) -> float:
         """The level at which `significant` was decided."""
         return self.settings["alpha"]
+
+    @property
+    def timing(self) -> Timing:
+        """How the tags are read."""
+        return self.tested.timing
 
     @cached_property
     def graph(self) -> nx.DiGraph:
@@ -101,7 +108,7 @@ class DetectionAnalysis:
         """Every ordered pair in every window, tested or not. None with the published method."""
         heard = np.flatnonzero(np.diff(self.detected.bounds))
         return self.model and dyad_table(
-            *self.model, heard[np.argsort(self.detected.animals[heard])]
+            self.model, heard[np.argsort(self.detected.animals[heard])]
         )
 
     @cached_property
@@ -109,9 +116,8 @@ class DetectionAnalysis:
         """False positives and power on these very visits. None with the published method."""
         if self.model is None:
             return None
-        routines, encounters = self.model
         options = {"alpha": self.alpha, "seed": self.settings["seed"], "executor": self.executor}
-        return check_on_own_visits(routines, testable(encounters).pairs, **options)
+        return check_on_own_visits(self.model, **options)
 
     @cached_property
     def hours(self) -> pd.DataFrame | None:
@@ -159,6 +165,9 @@ def analyse_detections(
     visit_gap: str | float | None = None,
     max_lag: str | float | None = None,
     cycle: str | float | None = None,
+    periods: pd.DataFrame | None = None,
+    dyads: pd.DataFrame | None = None,
+    plan: bool = False,
     method: str = "default",
     scheme: str = "global",
     resamples: int | None = None,
@@ -180,9 +189,9 @@ def analyse_detections(
     if default:
         visits = group_pings(events, timing, detections)
         routines = fit_routines(visits, max_lag=max_lag, cycle=cycle)
-        model = routines, count_encounters(routines, executor=executor)
-        links = described(visits, _links(*model, alpha, executor), executor)
-        found |= _pooled_questions(*model, chosen, alpha, seed, draws)
+        model = Model(routines, count_encounters(routines, executor=executor))
+        links = described(visits, _links(model, alpha, executor), executor)
+        found |= _pooled_questions(model, chosen, alpha, seed, draws)
         if len(events.stations) > 1:
             found |= _between_stations(routines, links, alpha, executor)
     else:
@@ -209,29 +218,27 @@ def analyse_detections(
         "alpha": alpha,
         "timezone": detections.timezone if detections.dated else None,
         "traits": {trait.name: trait.cut for trait in chosen},
-        **(asdict(timing) | asdict(model[0].scales) if model else {}),
+        **(asdict(timing) | asdict(model.routines.scales) if model else {}),
     }
-    return DetectionAnalysis(
+    analysis = DetectionAnalysis(
         animals=tables.animal_table(detections, checked.animals, visits, chosen),
         pairs=pairs,
         traits=tables.stacked(kinds, EDGE_COLUMNS),
         **found,
         settings=settings,
         provenance=detections.provenance,
-        timing=timing,
         trait_classes=chosen,
         detected=events,
         tested=visits,
         model=model,
         executor=executor.within_task,
     )
+    return replace(analysis, plan=detection_power(analysis)) if plan else analysis
 
 
-def _links(
-    routines: Routines, encounters: Encounters, alpha: float, executor: Executor
-) -> pd.DataFrame:
+def _links(model: Model, alpha: float, executor: Executor) -> pd.DataFrame:
     """Test the pairs pooled and at each station, and tell the direct links from the rest."""
-    links = pair_links(routines, testable(encounters))
+    routines, links = model.routines, pair_links(model)
     if len(routines.visits.arrivals.stations) > 1:
         links = pd.concat([links, station_links(routines, executor)], ignore_index=True)
     links = tables.adjusted(links, alpha, family=links["place"] == ALL_PLACES)
@@ -239,22 +246,14 @@ def _links(
 
 
 def _pooled_questions(
-    routines: Routines,
-    encounters: Encounters,
-    traits: list[Trait],
-    alpha: float,
-    seed: int,
-    resamples: int,
+    model: Model, traits: list[Trait], alpha: float, seed: int, resamples: int
 ) -> dict[str, pd.DataFrame]:
     """Ask who keeps company, who comes first, and whether classes differ."""
-    arrivals, windows = routines.visits.arrivals, routines.scales.windows
-    artefacts = pair_artefacts(routines, encounters)
-    of_classes = partial(pooled_classes, encounters, artefacts, seed=seed, resamples=resamples)
-    order = animal_order(encounters, artefacts, windows)
-    classes = [of_classes(trait, arrivals.animals, windows) for trait in traits]
+    arrivals = model.routines.visits.arrivals
+    classes = [pooled_classes(model, trait, seed=seed, resamples=resamples) for trait in traits]
     return {
-        "companions": tables.adjusted(find_companions(routines, encounters), alpha),
-        "order": tables.named(tables.adjusted(order, alpha), arrivals),
+        "companions": tables.named(tables.adjusted(pair_company(model), alpha), arrivals),
+        "order": tables.named(tables.adjusted(animal_order(model), alpha), arrivals),
         "classes": tables.stacked(classes, POOLED_COLUMNS),
     }
 
@@ -264,7 +263,7 @@ def _between_stations(
 ) -> dict[str, pd.DataFrame]:
     """Ask whether roles hold from station to station, and who trails whom on the way."""
     arrivals, moved = routines.visits.arrivals, routines_of(moves(routines.visits), routines.scales)
-    trailing = pair_links(moved, testable(tally(moved, executor, "Testing moves")))
+    trailing = pair_links(Model(moved, tally(moved, executor, "Testing moves")))
     return {
         "moves": tables.named(tables.adjusted(trailing, alpha)[tables.MOVE_COLUMNS], arrivals),
         "roles": tables.named(station_roles(links, alpha), arrivals),

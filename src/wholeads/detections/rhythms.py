@@ -1,6 +1,5 @@
 """Daily rhythms and the gaps between detections (Fernandez-Gracia et al., Figure 4)."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +12,6 @@ from wholeads.errors import InputError
 
 QUARTER_HOUR = 900
 WELL_HEARD = 100
-ANY_EXPONENT = {"alpha": [1, None]}
 FITTED_GAPS, FEWEST_IN_TAIL, CUTS_TRIED = 5000, 50, 12
 
 
@@ -104,7 +102,7 @@ def hours_of(events: Events, timezone: str, traits: list[Trait]) -> pd.DataFrame
 
 
 def gap_distribution(detections: Detections) -> GapDistribution:
-    """Bin the gaps between detections, and fit their tail with the `powerlaw` package.
+    """Bin the gaps between detections, and fit their tail with a power law by maximum likelihood.
 
     Parameters
     ----------
@@ -126,8 +124,6 @@ def gap_distribution(detections: Detections) -> GapDistribution:
 
 def gaps_of(events: Events) -> GapDistribution:
     """The tail starts where the fit is closest (Clauset et al. 2009), among a dozen quantiles."""
-    import powerlaw
-
     gaps = np.sort(events.gaps[np.isfinite(events.gaps) & (events.gaps > 0)])
     if len(gaps) < 2 * FEWEST_IN_TAIL or gaps[0] == gaps[-1]:
         return GapDistribution(pd.DataFrame(columns=["gap_from", "gap_to", "density"]))
@@ -139,12 +135,15 @@ def gaps_of(events: Events) -> GapDistribution:
     tails = np.geomspace(len(gaps), max(FEWEST_IN_TAIL, len(gaps) // 100), CUTS_TRIED).astype(int)
     for cut in np.unique(gaps[-tails]):
         tail = gaps[np.searchsorted(gaps, cut) :]
-        if cut < gaps[-1]:
-            sample = tail[:: -(-len(tail) // FITTED_GAPS)]
-            with warnings.catch_warnings(action="ignore"):
-                law = powerlaw.Fit(
-                    sample, xmin=cut, verbose=False, parameter_ranges=ANY_EXPONENT
-                ).power_law
-            fits.append((law.D, law.alpha, cut, len(tail) / len(gaps)))
+        sample = tail[:: -(-len(tail) // FITTED_GAPS)] / cut
+        if sample[-1] > 1:
+            fits.append((*_power_law(sample), cut, len(tail) / len(gaps)))
     distance, exponent, start, share = map(float, min(fits, default=[np.nan] * 4))
     return GapDistribution(density, exponent, start, share, distance)
+
+
+def _power_law(sample: np.ndarray) -> tuple[float, float]:
+    """Fit sorted values from 1 up, and return the Kolmogorov-Smirnov distance and the exponent."""
+    exponent = 1 + len(sample) / np.log(sample).sum()
+    below = np.searchsorted(sample, sample) / len(sample)
+    return np.abs(below - (1 - sample ** (1 - exponent))).max(), exponent

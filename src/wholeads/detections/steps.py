@@ -5,7 +5,8 @@ import pandas as pd
 from wholeads.detections import tables
 from wholeads.detections.data import Detections
 from wholeads.detections.following.company import pair_company
-from wholeads.detections.following.links import pair_links, testable
+from wholeads.detections.following.links import pair_links
+from wholeads.detections.following.model import Model
 from wholeads.detections.following.routine import Routines, routines_of
 from wholeads.detections.following.scales import model_scales
 from wholeads.detections.following.tally import Encounters, tally
@@ -115,7 +116,7 @@ def find_leaders(routines: Routines, encounters: Encounters) -> pd.DataFrame:
     >>> find_leaders(routines, count_encounters(routines))["leader"].tolist()
     ['A01']
     """
-    links = pair_links(routines, testable(encounters)).drop(columns="place")
+    links = pair_links(Model(routines, encounters)).drop(columns="place")
     return tables.named(links, routines.visits.arrivals)
 
 
@@ -143,4 +144,4 @@ def find_companions(routines: Routines, encounters: Encounters) -> pd.DataFrame:
     >>> bool(find_companions(routines, count_encounters(routines))["p"].iloc[0] < 0.001)
     True
     """
-    return tables.named(pair_company(routines, testable(encounters)), routines.visits.arrivals)
+    return tables.named(pair_company(Model(routines, encounters)), routines.visits.arrivals)

@@ -4,9 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from wholeads.detections.following.routine import Routines
+from wholeads.detections.following.model import Model
 from wholeads.detections.following.scores import SMALLEST_P, ratio
-from wholeads.detections.following.tally import Encounters
 from wholeads.detections.following.tally_kernels import (
     AFTER,
     BEFORE,
@@ -25,13 +24,14 @@ def together_counts(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     ).clip(0)
 
 
-def pair_company(routines: Routines, encounters: Encounters) -> pd.DataFrame:
-    """Test each pair's encounters against those with each other's other days. Animals are codes.
+def pair_company(model: Model) -> pd.DataFrame:
+    """Test the pairs' encounters against those with each other's other days. Animals are codes.
 
     If the two ignore each other, an encounter is as likely to be with any day of a stretch as with
     the day itself. That is a binomial test, on clumps of the size that the blocks show. Windows are
     combined by Simes's rule.
     """
+    routines, encounters = model.routines, model.encounters.keep(model.tested)
     days, animals = routines.days, len(routines.visits.arrivals.animals)
     made = days["stop"] - days["first"]
     per_other_day = np.bincount(

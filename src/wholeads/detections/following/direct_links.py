@@ -15,13 +15,13 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from wholeads.detections.following.artefacts import pair_artefacts
 from wholeads.detections.following.links import ALL_PLACES
+from wholeads.detections.following.model import Model
 from wholeads.detections.following.routine import Routines, routines_of
 from wholeads.detections.following.scales import Scales
-from wholeads.detections.following.scores import excess_order, ratio
+from wholeads.detections.following.scores import ratio
 from wholeads.detections.following.tally import tally
-from wholeads.detections.visits.from_pings import Visits
+from wholeads.detections.visits.from_pings import Visits, end_to_end
 from wholeads.resampling.executor import Executor
 
 
@@ -54,8 +54,7 @@ def _followers(visits: Visits, links: pd.DataFrame) -> Iterator[_Follower]:
             chosen = visits.keep(
                 np.r_[tuple(visits.arrivals.of(animal, station) for animal in animals)]
             )
-            if station is not None:
-                chosen.records["share"] = 1
+            chosen = chosen if station is None else chosen.without_neighbours()
             yield _Follower(chosen, follower, own)
 
 
@@ -103,9 +102,7 @@ def _near(visits: Visits, leaders: np.ndarray, windows: np.ndarray) -> np.ndarra
     arrivals = visits.arrivals
     reach = np.zeros(len(arrivals.animals))
     reach[leaders] = windows
-    # Stations are laid end to end, so that one search covers them all.
-    length = np.ptp(arrivals.time) + np.ptp(visits.records["leave"]) + 4 * windows.max()
-    time, leave = (x + arrivals.station * length for x in (arrivals.time, visits.records["leave"]))
+    time, leave = end_to_end(arrivals, visits.records["leave"], windows.max())
     near = np.zeros((len(leaders), len(time)), bool)
     for marks, leader in zip(near, leaders, strict=True):
         own, margin = arrivals.of(leader), np.maximum(reach[arrivals.animal], reach[leader])
@@ -127,7 +124,7 @@ def _excess(
     routines = routines_of(visits, scales)
     encounters = tally(routines, executor)
     encounters = encounters.keep((encounters.pairs == follower).any(axis=1))
-    order = excess_order(encounters.sums, pair_artefacts(routines, encounters))
+    order = Model(routines, encounters).order
     excess, error = np.zeros((2, len(visits.arrivals.animals), len(scales.windows)))
     other = encounters.pairs.sum(axis=1) - follower
     excess[other], error[other] = order.excess * np.sign(follower - other)[:, None], order.error

@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from wholeads.detections.following.artefacts import Artefacts
-from wholeads.detections.following.links import FEWEST_BLOCKS
+from wholeads.detections.following.model import FEWEST_BLOCKS, Model
 from wholeads.detections.following.scores import excess_order, pooled
-from wholeads.detections.following.tally import Encounters
 from wholeads.detections.following.tally_kernels import (
     AFTER,
     BEFORE,
@@ -17,14 +15,13 @@ from wholeads.detections.following.tally_kernels import (
 )
 
 
-def animal_order(
-    encounters: Encounters, artefacts: Artefacts, windows: tuple[float, ...]
-) -> pd.DataFrame:
+def animal_order(model: Model) -> pd.DataFrame:
     """Test each animal as the first of a pair whose second is all the others. Animals are codes."""
+    encounters, windows = model.encounters, model.routines.scales.windows
     animals, pairs = len(encounters.animal_squares), len(encounters.pairs)
     places = encounters.pairs.ravel(), np.arange(pairs).repeat(2)
     members = sparse.csr_array((np.tile([1.0, -1.0], pairs), places), (animals, pairs))
-    sums, artefacts = pooled(encounters.sums, artefacts, members)
+    sums, artefacts = pooled(encounters.sums, model.artefacts, members)
     # Partners that arrive together are not independent, so the animal has blocks of its own.
     sums[:, ORDER_SQUARES] = encounters.animal_squares
     order, rows = excess_order(sums, artefacts), np.arange(animals)

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from wholeads.detections.following.artefacts import pair_artefacts
+from wholeads.detections.following.model import FEWEST_BLOCKS, Model
 from wholeads.detections.following.routine import Routines
-from wholeads.detections.following.scores import Order, excess_order, ratio
-from wholeads.detections.following.tally import Encounters, mirrored
+from wholeads.detections.following.scores import Order, ratio
+from wholeads.detections.following.tally import Encounters, mirrored, pair_rows
 from wholeads.detections.following.tally_kernels import (
     AFTER,
     BEFORE,
@@ -16,8 +16,6 @@ from wholeads.detections.following.tally_kernels import (
     EXPECTED_BEFORE,
 )
 
-# With fewer blocks, no order could reach p = 0.05 by a sign test.
-FEWEST_BLOCKS = 6
 ALL_PLACES = -1
 Z95 = float(special.ndtri(0.975))
 
@@ -27,18 +25,19 @@ def testable(encounters: Encounters) -> Encounters:
     return encounters.keep(encounters.blocks[:, BLOCKS_SHARED] >= FEWEST_BLOCKS)
 
 
-def pair_links(routines: Routines, encounters: Encounters) -> pd.DataFrame:
-    """Name each pair's leader, however weak the evidence. Animals are codes.
+def pair_links(model: Model, some: Encounters | None = None) -> pd.DataFrame:
+    """Name each tested pair's leader, however weak the evidence. Animals are codes.
 
     The upper end of the interval holds for the next window too, and without a significant order
     for every window.
     """
-    order = excess_order(encounters.sums, pair_artefacts(routines, encounters))
+    model = model if some is None else Model(model, some)  # type: ignore[arg-type]
+    routines, encounters, order = model.routines, model.encounters, model.order
     ahead, p, rows = order.first_leads, order.p, np.arange(len(encounters.pairs))
     leader, follower = np.where(ahead, encounters.pairs.T, encounters.pairs.T[::-1])
     sums = np.where(ahead[:, None, None], encounters.sums, mirrored(encounters.sums))
     excess, error = np.where(ahead[:, None], order.excess, -order.excess), order.error
-    window = _holding_window(order, excess)
+    window = holding_window(order, excess)
     after, before, due_after, due_before = (
         sums[rows, :, window]
         .T[[AFTER, BEFORE, EXPECTED_AFTER, EXPECTED_BEFORE]]
@@ -68,10 +67,10 @@ def pair_links(routines: Routines, encounters: Encounters) -> pd.DataFrame:
             "blocks_shared": encounters.blocks[:, BLOCKS_SHARED],
             "p": p,
         }
-    )
+    )[model.tested].reset_index(drop=True)
 
 
-def _holding_window(order: Order, excess: np.ndarray) -> np.ndarray:
+def holding_window(order: Order, excess: np.ndarray) -> np.ndarray:
     """Widen the window with most evidence for as long as each step adds more than its error."""
     window, variance = order.window, order.error**2
     for shorter, (gain, cost) in enumerate(
@@ -95,17 +94,14 @@ def arrivals_beside(routines: Routines, leader: np.ndarray, follower: np.ndarray
     return counts.round(3)
 
 
-def dyad_table(routines: Routines, encounters: Encounters, animals: np.ndarray) -> pd.DataFrame:
+def dyad_table(model: Model, animals: np.ndarray) -> pd.DataFrame:
     """List every ordered pair of the coded `animals` in every window, for models of one's own."""
-    order = excess_order(encounters.sums, pair_artefacts(routines, encounters))
+    routines, encounters, order = model.routines, model.encounters, model.order
     names, windows = routines.visits.arrivals.animals, routines.scales.windows
     leader, follower = (animals[side] for side in np.nonzero(~np.eye(len(animals), dtype=bool)))
     # Pairs that share no station get a last row, of zeros.
-    row_of = np.full((len(names),) * 2, -1, np.int32)
-    row_of[*encounters.pairs.T] = row_of[*encounters.pairs.T[::-1]] = np.arange(
-        len(encounters.pairs)
-    )
-    row, ahead = row_of[leader, follower], (leader < follower)[:, None]
+    row = pair_rows(encounters.pairs, len(names))[leader, follower]
+    ahead = (leader < follower)[:, None]
 
     def of_pairs(values: np.ndarray) -> np.ndarray:
         return np.pad(values.astype(np.float32), ((0, 1), (0, 0)))[row]

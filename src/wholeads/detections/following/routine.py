@@ -5,9 +5,11 @@ day's routine is the arrivals of the stretch's other days, moved by whole period
 day's own number of arrivals. So nothing is smoothed, and shared weather or downtime drops out.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from wholeads.detections.following.scales import Scales
 from wholeads.detections.visits.from_pings import Visits
@@ -71,6 +73,28 @@ class Routines:
 
     def __repr__(self) -> str:
         return f"<Routines: {len(self.time):,} arrivals on {len(self.days):,} days of an animal>"
+
+
+def _of_days(routines: Routines, chosen: np.ndarray) -> Routines:
+    """Keep whole stretches of days."""
+    days = routines.days[chosen]
+    made = days["stop"] - days["first"]
+    dropped = days["stop"] - np.cumsum(made)
+    rows = np.arange(made.sum()) + dropped.repeat(made)
+    for name in ("first", "stop"):
+        days[name] -= dropped
+    for name in ("stretch", "stretch_stop"):
+        days[name] -= chosen - np.arange(len(chosen))
+    return Routines(routines.visits.keep(rows), routines.time[rows], days, routines.scales)
+
+
+def by_station(routines: Routines) -> Iterator[tuple[int, Routines]]:
+    """Yield each station's routines, as if it were the only one. An empty study has one too."""
+    stations = routines.days["station"]
+    members = pd.Series(stations).groupby(stations).indices or {0: np.empty(0, int)}
+    for place, days in sorted(members.items()):
+        here = _of_days(routines, days)
+        yield place, replace(here, visits=here.visits.without_neighbours())
 
 
 def routines_of(visits: Visits, scales: Scales) -> Routines:

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from wholeads.detections.following.links import pair_links, testable
+from wholeads.detections.following.links import pair_links
+from wholeads.detections.following.model import Model
 from wholeads.detections.following.planting import shifted_apart, side_by_side, with_following
-from wholeads.detections.following.routine import Routines, routines_of
+from wholeads.detections.following.routine import routines_of
 from wholeads.detections.following.tally import tally
 from wholeads.resampling.executor import Executor
 from wholeads.resampling.seeds import stream
@@ -20,16 +21,17 @@ COLUMNS = ["planted", "lag", "pairs", "found", "found_alone"]
 
 
 def check_on_own_visits(
-    routines: Routines, pairs: np.ndarray, *, alpha: float, seed: int, executor: Executor
+    model: Model, *, alpha: float, seed: int, executor: Executor
 ) -> pd.DataFrame:
-    """Draw from the tested `pairs`, and move one animal of each by whole days, so that none leads.
+    """Draw from the tested pairs, and move one animal of each by whole days, so that none leads.
 
     The first row gives the share `found` at p <= 0.05, which is the rate of false positives. In the
     others a share of the moved animal's visits is `planted` about `lag` seconds after the other's,
     and is found if the leader is right too. `found_alone` is the share that would be significant
     as the study's only link.
     """
-    visits, scales, rng = routines.visits, routines.scales, stream(seed, "self-check")
+    visits, scales, rng = model.routines.visits, model.routines.scales, stream(seed, "self-check")
+    pairs = model.encounters.pairs[model.tested]
     if not len(pairs):
         return pd.DataFrame(columns=COLUMNS)
     plans = [(0.0, np.nan)] * SHIFTED_PER_PLANTED
@@ -44,7 +46,7 @@ def check_on_own_visits(
         )
         copies += [leader, with_following(visits, leader, follower, share, lag, rng)]
     apart = routines_of(side_by_side(visits, copies), scales)
-    links = pair_links(apart, testable(tally(apart, executor)))
+    links = pair_links(Model(apart, tally(apart, executor)))
     links = links.set_index(links["leader"] // 2).reindex(trials.index)
     right = (trials["planted"] == 0) | (links["leader"] % 2 == 0)
     trials["found"] = right & (links["p"] <= 0.05)

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from wholeads.detections.following.links import ALL_PLACES, FEWEST_BLOCKS, pair_links
-from wholeads.detections.following.routine import Routines, routines_of
-from wholeads.detections.following.scales import Scales
+from wholeads.detections.following.links import ALL_PLACES, pair_links
+from wholeads.detections.following.model import FEWEST_BLOCKS, Model
+from wholeads.detections.following.routine import Routines, by_station
 from wholeads.detections.following.tally import tally
 from wholeads.detections.following.tally_kernels import BLOCKS_MET
 from wholeads.detections.visits.from_pings import Visits
@@ -18,20 +18,15 @@ from wholeads.resampling.multiple import false_discovery_rate
 
 def station_links(routines: Routines, executor: Executor) -> pd.DataFrame:
     """Test each pair at each station where the two met in enough blocks."""
-    visits, stations = routines.visits, routines.visits.arrivals.station
-    members = pd.Series(stations).groupby(stations).indices or {0: np.empty(0, int)}
-    tasks = ((place, visits.keep(own)) for place, own in sorted(members.items()))
-    work = partial(_at_station, routines.scales, executor.within_task)
-    return pd.concat(executor.map(work, tasks), ignore_index=True)
+    work = partial(_at_station, executor.within_task)
+    return pd.concat(executor.map(work, by_station(routines)), ignore_index=True)
 
 
-def _at_station(scales: Scales, executor: Executor, task: tuple[int, Visits]) -> pd.DataFrame:
-    place, visits = task
-    visits.records["share"] = 1
-    routines = routines_of(visits, scales)
+def _at_station(executor: Executor, task: tuple[int, Routines]) -> pd.DataFrame:
+    place, routines = task
     encounters = tally(routines, executor)
     met = encounters.keep(encounters.blocks[:, BLOCKS_MET] >= FEWEST_BLOCKS)
-    return pair_links(routines, met).assign(place=place)
+    return pair_links(Model(routines, met)).assign(place=place)
 
 
 def station_roles(links: pd.DataFrame, alpha: float) -> pd.DataFrame:

@@ -88,6 +88,13 @@ def mirrored(sums: np.ndarray) -> np.ndarray:
     return swapped
 
 
+def pair_rows(pairs: np.ndarray, animals: int) -> np.ndarray:
+    """Return the row of each two animals in `pairs`, in either order, or -1."""
+    row_of = np.full((animals, animals), -1, np.int32)
+    row_of[*pairs.T] = row_of[*pairs.T[::-1]] = np.arange(len(pairs))
+    return row_of
+
+
 def tally(routines: Routines, executor: Executor, label: str = "") -> Encounters:
     """Add up all stations. An arrival that neighbours both heard counts once."""
     visits, scales, days = routines.visits, routines.scales, routines.days
@@ -190,14 +197,12 @@ def _tasks(pieces: np.ndarray, doublings: int) -> list[np.ndarray]:
 def _add_up(
     study: kernels.Study, pairs: np.ndarray, animals: int, pieces: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    row_of = np.full((animals, animals), -1, np.int32)
-    row_of[pairs[:, 0], pairs[:, 1]] = row_of[pairs[:, 1], pairs[:, 0]] = np.arange(len(pairs))
     rows = len(pairs) + animals
     sums = np.zeros((rows, kernels.WORKING_QUANTITIES, len(study.windows)), np.float32)
     blocks = np.zeros((rows, 4), np.int64)
     blocks[:, kernels.LAST_SHARED :] = -(2**62)
     presence = np.zeros((len(pairs), 2, 2), np.float32)
-    kernels.add_pieces(study, pieces, row_of, sums, blocks, presence)
+    kernels.add_pieces(study, pieces, pair_rows(pairs, animals), sums, blocks, presence)
     sums[:, kernels.ORDER_SQUARES : kernels.QUANTITIES] += sums[:, kernels.QUANTITIES :] ** 2
     return (
         sums[: len(pairs), : kernels.QUANTITIES],

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from wholeads.detections.following.artefacts import Artefacts
 from wholeads.detections.following.company import together_counts
+from wholeads.detections.following.model import Model
 from wholeads.detections.following.scores import Order, excess_order, pooled, ratio
 from wholeads.detections.following.tally import Encounters
 from wholeads.detections.traits.classes import Trait, permutations
@@ -27,30 +27,21 @@ POOLED_COLUMNS = [
 ]
 
 
-def pooled_classes(
-    encounters: Encounters,
-    artefacts: Artefacts,
-    trait: Trait,
-    animals: np.ndarray,
-    windows: tuple[float, ...],
-    *,
-    seed: int,
-    resamples: int,
-) -> pd.DataFrame:
+def pooled_classes(model: Model, trait: Trait, *, seed: int, resamples: int) -> pd.DataFrame:
     """Test the classes on all pairs that shared a day, whether or not any pair is significant.
 
     Asks whether one class leads another, and whether animals follow, or come together with, their
     own class more than others. Pairs count by their evidence, so no busy pair decides alone.
     """
-    codes, names = trait.codes(animals, encounters.pairs)
+    encounters, windows = model.encounters, model.routines.scales.windows
+    codes, names = trait.codes(model.routines.visits.arrivals.animals, encounters.pairs)
     known = (codes[encounters.pairs] >= 0).all(axis=1)
     if len(names) < 2 or not known.any():
         return pd.DataFrame(columns=POOLED_COLUMNS)
-    order = excess_order(encounters.sums, artefacts)
     permuted = partial(_permutation_p, seed=seed, resamples=resamples)
     rows = [
-        *_class_order(encounters, artefacts, order, codes, names, permuted),
-        *_own_class(encounters, order, known, codes, permuted),
+        *_class_order(model, codes, names, permuted),
+        *_own_class(encounters, model.order, known, codes, permuted),
     ]
     table = pd.DataFrame(rows, columns=POOLED_COLUMNS[1:-1])
     table["window"] = np.array(windows)[table["window"]]
@@ -58,9 +49,7 @@ def pooled_classes(
 
 
 def _class_order(
-    encounters: Encounters,
-    artefacts: Artefacts,
-    order: Order,
+    model: Model,
     codes: np.ndarray,
     names: np.ndarray,
     permuted: Callable[..., float],
@@ -70,6 +59,7 @@ def _class_order(
     Permuting labels asks whether the order goes with the class and not with a few animals. The
     pairs' own errors ask whether it is more than classes with unlike tags or habits would show.
     """
+    encounters, order = model.encounters, model.order
     pairs, compared = encounters.pairs, list(combinations(range(len(names)), 2))
     weight = 1 / np.sqrt(order.encounters[:, len(order.excess.T) // 2] + 1)
     first, second = codes[pairs.T]
@@ -84,7 +74,7 @@ def _class_order(
     )
     signed = scaled * np.sign(second - first)[between]
     members = sparse.csr_array((signed, (group, between)), (len(compared), len(pairs)))
-    classes = excess_order(*pooled(encounters.sums, artefacts, members))
+    classes = excess_order(*pooled(encounters.sums, model.artefacts, members))
     for (one, other), leads, window, score, p in zip(
         compared,
         classes.first_leads,

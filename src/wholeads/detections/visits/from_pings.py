@@ -64,6 +64,12 @@ class Visits:
         """Return the chosen visits."""
         return replace(self, arrivals=self.arrivals.keep(chosen), records=self.records[chosen])
 
+    def without_neighbours(self) -> "Visits":
+        """Count each arrival in full, as at a station that is looked at alone."""
+        records = self.records.copy()
+        records["share"] = 1
+        return replace(self, records=records)
+
     def table(self) -> pd.DataFrame:
         """List the visits, with times on the clock of `Detections.table`."""
         arrivals = self.arrivals
@@ -100,11 +106,17 @@ def group_pings(events: Events, timing: Timing, detections: Detections) -> Visit
     return Visits(arrivals, records, timing, hearing, one_perch)
 
 
+def end_to_end(arrivals: Events, leave: np.ndarray, apart: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the times with the stations laid in a row, so that one search covers them all."""
+    later = arrivals.station * (leave.max() - arrivals.time.min() + 2 * apart)
+    return arrivals.time + later, leave + later
+
+
 def _holds_one(arrivals: Events, leave: np.ndarray) -> bool:
     """Say whether far fewer arrivals fall within others' visits than just before those visits."""
     if not (leave > arrivals.time).any():
         return False
-    start = arrivals.time + arrivals.station * 2 * (leave.max() - arrivals.time.min())
+    start, _ = end_to_end(arrivals, leave, np.max(leave - arrivals.time))
     ordered, some = np.sort(start), slice(None, None, max(len(start) // 200_000, 1))
     start, stay = start[some], (leave - arrivals.time)[some]
     during, before = (
