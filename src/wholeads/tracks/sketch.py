@@ -59,6 +59,13 @@ class Sketch:
         return f"<Sketch {self.trial}: {len(self.animals)} paths, {len(self.clips)} clips>"
 
 
+class Sketches(dict[str, Sketch]):
+    """The sketch of each trial, by the trial's name."""
+
+    def __repr__(self) -> str:
+        return f"<Sketches of {len(self)} trials>"
+
+
 def sketch_trial(trial: Trial, screened: Screened, *, trials: int, finds_walls: bool) -> Sketch:
     """Sketch one of a study's `trials`, in a size that does not grow with its frames."""
     used = places(screened.trial.positions)
