@@ -49,7 +49,8 @@ def drawn_pair(family: str, seed: int, followed: float = 0.0) -> tuple[pd.DataFr
     peak = rng.uniform(5, 18) * HOUR + rng.normal(0, width.min(), 2)
     season = rng.uniform(1, 3) * HOUR, rng.uniform(0, 2 * np.pi)
     own = [
-        _arrivals(rng, routine[k], rate[k] * weather, peak[k], width[k], season) for k in range(2)
+        own_arrivals(rng, routine[k], rate[k] * weather, peak[k], width[k], season)
+        for k in range(2)
     ]
     company = rng.uniform(0.1, 0.8) if kind.get("company") else 0.0
     tightness = between(2, 60) if feeder else between(10, 600)
@@ -93,7 +94,7 @@ def drawn_pair(family: str, seed: int, followed: float = 0.0) -> tuple[pd.DataFr
     return table.drop_duplicates(), drawn
 
 
-def _arrivals(
+def own_arrivals(
     rng: np.random.Generator,
     routine: str,
     rate: np.ndarray,
