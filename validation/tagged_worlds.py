@@ -48,7 +48,9 @@ def study(
     as (leader, follower). Only an animal's own visits are followed.
     """
     rng, tags = np.random.default_rng([site.seed, 1]), len(follows)
-    width = between(rng, 1.5, 5) * HOUR if site.routine == "broad" else between(rng, 10, 45) * MINUTE
+    width = (
+        between(rng, 1.5, 5) * HOUR if site.routine == "broad" else between(rng, 10, 45) * MINUTE
+    )
     stay = between(rng, 2, 40) if site.feeder else between(rng, 5, 30) * MINUTE
     ping = rng.uniform(1, 3) if site.feeder else between(rng, 45, 180)
     tightness = between(rng, 2, 60) if site.feeder else between(rng, 10, 600)
@@ -78,5 +80,7 @@ def study(
         for x, s in zip(made, stays, strict=True)
     ]
     names = np.repeat(np.arange(tags).astype(str), list(map(len, heard)))
-    table = pd.DataFrame({"time": START + np.concatenate(heard), "animal": names, "station": "site"})
+    table = pd.DataFrame(
+        {"time": START + np.concatenate(heard), "animal": names, "station": "site"}
+    )
     return wl.Detections(table, listed=True)
