@@ -2,9 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.figure import Figure
+
+from wholeads.report.verdict import Finding, Topic, opening
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True)
@@ -16,7 +22,7 @@ class Picture:
 
     name: str
     caption: str
-    draw: Callable[[Figure], object]
+    draw: Callable[["Figure"], object]
     size: tuple[float, float] = (7.0, 3.0)
 
 
@@ -36,7 +42,11 @@ def one_axes(
     name: str, caption: str, plot: Callable[..., object], size: tuple[float, float]
 ) -> Picture:
     """Make a picture from a plot that lacks only its `ax`."""
-    return Picture(name, caption, lambda figure: plot(ax=figure.subplots()), size)
+    return Picture(name, caption, partial(_on_one_axes, plot), size)
+
+
+def _on_one_axes(plot: Callable[..., object], figure: "Figure") -> None:
+    plot(ax=figure.subplots())
 
 
 @dataclass(frozen=True)
@@ -51,12 +61,12 @@ class Section:
 class Report:
     """Everything that a run writes.
 
-    `what_was_read` and then `findings` open the page and are printed on the terminal. `tables` and
-    `documents` are keyed by file name. `record` goes into `run.json`.
+    `what_was_read` and the `opening` findings open the page. All of `found` stand in their
+    sections. `tables` and `documents` are keyed by file name. `record` goes into `run.json`.
     """
 
     title: str
-    findings: list[str]
+    found: list[Finding]
     sections: list[Section]
     methods: str
     references: list[str]
@@ -64,3 +74,28 @@ class Report:
     record: Mapping[str, object]
     documents: Mapping[str, str] = field(default_factory=dict)
     what_was_read: list[str] = field(default_factory=list)
+
+    @property
+    def opening(self) -> list[Finding]:
+        return opening(self.found)
+
+    @property
+    def findings(self) -> list[str]:
+        return [finding.text for finding in self.opening]
+
+    @property
+    def key_picture(self) -> Picture | None:
+        """The picture of the first opening finding that has one."""
+        pictures = [(s.title, p) for s in self.sections for p in s.parts if isinstance(p, Picture)]
+        for finding in self.opening:
+            fitting = [picture for _, picture in pictures if picture.name == finding.figure]
+            fitting += [picture for title, picture in pictures if title == finding.topic]
+            if fitting:
+                return fitting[0]
+        return None
+
+
+def sections(parts: Mapping[Topic, list[Part]], found: list[Finding]) -> list[Section]:
+    """Make a section, in the order given, of each topic that has parts or findings."""
+    topics = {finding.topic for finding in found}
+    return [Section(topic, own) for topic, own in parts.items() if own or topic in topics]

@@ -44,12 +44,16 @@ def extent(data: Tracks | Detections) -> str:
         [(len(t.animals), t.start, len(t.positions) / t.fps, t.fps) for t in data]
     ).T
     animals = _span(f"{size:,.0f}" for size in (sizes.min(), sizes.max()))
-    speeds = _span(f"{fps:.4g}" for fps in (rates.min(), rates.max()))
+    pace = (
+        f"at a frame rate of {_span(f'{fps:.4g}' for fps in (rates.min(), rates.max()))} a second"
+    )
+    if rates.max() <= 1:
+        pace = f"with a position every {_span(duration(1 / f) for f in (rates.max(), rates.min()))}"
     when = f"{_span(map(duration, (lengths.min(), lengths.max())))} long"
     if starts.min() > DATED:
         when += f", {_dates(starts.min(), (starts + lengths - 1 / rates).max(), 'UTC')}"
     trials = f"{count(len(data), 'trial')} of {animals} animals"
-    return f"Read {trials}, {when}, at a frame rate of {speeds} a second."
+    return f"Read {trials}, {when}, {pace}."
 
 
 def losses(animals: pd.DataFrame) -> list[str]:

@@ -1,7 +1,9 @@
 """Numbers and lists as they read in a sentence."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 
+from wholeads.resampling.pvalues import share_interval
 from wholeads.units import DAY, HOUR, MINUTE
 
 SCHAERF = (
@@ -18,6 +20,9 @@ BENJAMINI_HOCHBERG = (
     "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a practical and "
     "powerful approach to multiple testing. J R Stat Soc B 57: 289-300."
 )
+SEXES = {"f": "female", "m": "male"}
+NOUNS = {"female", "male", "leader", "follower", "adult", "juvenile"}
+NEED_A_TRAIT = {"yes", "true", "false", "high", "medium", "low", "none", "other"}
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -39,9 +44,39 @@ def reading_notes(notes: Sequence[str], most: int = 20) -> list[str]:
     return [*notes[:most], *rest]
 
 
+def named(name: str, noun: str = "animal") -> str:
+    """Write "animal 3" for a name that would pass for a number or a word, and "fish3" as it is."""
+    return f"{noun} {name}" if name.isdigit() or len(name) == 1 else name
+
+
+def animals_of(trait: str, level: str) -> str:
+    """Write a category as "females", "bold animals" or "animals with dose 2"."""
+    if level.lower() in NOUNS or (trait.lower() == "sex" and level.lower() in SEXES):
+        return f"{SEXES.get(level.lower(), level.lower())}s"
+    if level.replace(" ", "").isalpha() and len(level) > 2 and level.lower() not in NEED_A_TRAIT:
+        return f"{level} animals"
+    return f"animals with {trait} {level.removeprefix(f'{trait} ')}"
+
+
+def capital(text: str) -> str:
+    """Start a sentence, unless it starts with a name such as pH or s1."""
+    word = text.partition(" ")[0]
+    return text[0].upper() + text[1:] if word.isalpha() and word.islower() else text
+
+
+def in_trial(name: str) -> str:
+    """Write "in trial Monday", but not "in trial trial2"."""
+    return f"in {name}" if name.lower().startswith("trial") else f"in trial {name}"
+
+
 def p_text(p: float) -> str:
-    """Write a p-value with two significant digits."""
-    return f"{p:.2g}"
+    """Write "p = 0.012", and no more digits than anyone will quote."""
+    return "p < 0.0001" if float(f"{p:.2g}") < 1e-4 else f"p = {p:.2g}"
+
+
+def percent(share: float) -> str:
+    """Write a share as a percentage, with a decimal if it is small."""
+    return f"{share:.1%}" if 0 < abs(share) < 0.095 else f"{share:.0%}"
 
 
 def duration(seconds: float) -> str:
@@ -54,4 +89,18 @@ def duration(seconds: float) -> str:
 
 def rounded(value: float) -> str:
     """Write a number with two significant digits and no exponent."""
-    return f"{float(f'{value:.2g}'):g}"
+    short = float(f"{value:.2g}")
+    if not short or not math.isfinite(short):
+        return f"{abs(short):g}"
+    return f"{short:,.{max(1 - math.floor(math.log10(abs(short))), 0)}f}"
+
+
+def interval(low: float, high: float, write: Callable[[float], str] = rounded) -> str:
+    """Write "95% interval 0.80 to 0.92"."""
+    return f"95% interval {write(low)} to {write(high)}"
+
+
+def votes(hits: int, trials: int, test: str) -> str:
+    """Write "in 12 of 14 trials (95% interval 57% to 98%; p = 0.013)"."""
+    low, high = map(float, share_interval(hits, trials))
+    return f"in {hits:,} of {count(trials, 'trial')} ({interval(low, high, percent)}; {test})"

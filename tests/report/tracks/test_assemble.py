@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from said import joined
 from shoals import changed, shoals, with_traits
 
 from wholeads import analyse_tracks
@@ -28,9 +29,9 @@ def test_a_real_difference_is_named_drawn_and_tabled():
     custom = ["turn_rate:x,y,speed", "turning_force:distance"]
     analysis = analyse_tracks(tracks, maps=custom, resamples=199, bin_step=8)
     report = tracks_report(analysis)
-    text = " ".join(report.findings)
+    text = joined(report.found)
     assert "Leaders and followers differ" in text
-    assert "stronger in the category follower than in leader" in text
+    assert "Followers turn towards neighbours more strongly than leaders" in text
     assert "199 random relabellings of animals within their trial" in report.methods
     columns = ["category", "measure", "axes", "x", "y", "value", "count"]
     assert list(report.tables["maps.csv"])[:7] == columns
@@ -58,7 +59,7 @@ def test_a_real_difference_is_named_drawn_and_tabled():
 )
 def test_findings_say_what_limits_them(study, options, words):
     report = tracks_report(analyse_tracks(shoals(**study), resamples=99, bin_step=16, **options))
-    assert words in " ".join(report.findings)
+    assert words in joined(report.found)
 
 
 def test_an_order_that_never_changes_is_pointed_out():
@@ -66,8 +67,8 @@ def test_an_order_that_never_changes_is_pointed_out():
     analysis = analyse_tracks(tracks, resamples=199, bin_step=16)
     report = tracks_report(analysis)
     drawn(report)
-    assert any("seldom changed" in finding for finding in report.findings)
-    assert "nan" not in " ".join(report.findings)
+    assert "seldom changed" in joined(report.found)
+    assert "nan" not in joined(report.found)
     assert analysis.tests["p"].notna().equals(analysis.tests["axes"] == "fitted")
 
 
@@ -83,7 +84,7 @@ def test_tracks_with_nothing_to_learn_from_give_a_report_and_no_finding(change):
     report = tracks_report(analysis)
     drawn(report)
     assert not (analysis.tests["p_adjusted"] <= 0.05).any()
-    assert "nan" not in " ".join(report.findings)
+    assert "nan" not in joined(report.found)
 
 
 def test_many_categories_with_awkward_names_are_drawn():

@@ -4,11 +4,12 @@ import networkx as nx
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from said import joined
 from shoals import COARSE, shoals
 
 from wholeads import analyse_tracks
 from wholeads.report.parts import Picture
-from wholeads.report.tracks import rules
+from wholeads.report.tracks import rules_findings as rules
 from wholeads.report.tracks.assemble import tracks_report
 from wholeads.simulate import simulate_influence
 from wholeads.simulate.shoal import FISH, swim
@@ -29,9 +30,9 @@ def reported(tracks):
 def test_influence_opens_the_report_and_is_saved_as_a_network():
     tracks = simulate_influence(CHAIN, trials=2, frames=4000, seed=1)
     report, figure = reported(tracks)
-    assert "In 2 of 6 ordered pairs, pooled over trials" in report.findings[0]
+    assert "in 2 of 6 ordered pairs, pooled over trials" in report.findings[0]
     assert "fish3 heeds fish2" in report.findings[0]
-    assert "from different trials were put together" in " ".join(report.findings)
+    assert "from different trials were put together" in joined(report.found)
     assert "one gain on this shared rule" in report.methods
     graph = nx.parse_graphml(report.documents["network.graphml"])
     assert set(graph.edges) == {("fish1", "fish2"), ("fish2", "fish3")}
@@ -53,10 +54,10 @@ def test_a_leader_from_behind_is_pointed_out():
 
 def test_a_rule_that_misses_the_measured_curve_is_not_claimed(monkeypatch):
     analysis = analyse_tracks(shoals(frames=2400), compare="kind", resamples=9, **COARSE)
-    assert "adjust speed to close in" in rules.rules_finding(analysis)
+    assert "adjust speed to close in" in joined(rules.rules_findings(analysis))
     fitted = rules.fit_rules(analysis.study, together=True)
     fitted.loc[fitted["measure"] == "speed_change", "agreement"] = 0.2
     monkeypatch.setattr(rules, "fit_rules", lambda *_, **__: fitted)
-    finding = rules.rules_finding(analysis)
+    finding = joined(rules.rules_findings(analysis))
     assert "adjust speed" not in finding
     assert "No rule is claimed for speeding up" in finding

@@ -3,18 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from said import joined
 
 from validation.flock_worlds import analyse, as_trial, flock, independent
 from wholeads.errors import InputError
 from wholeads.plots.leadership import plot_correlation
 from wholeads.report.parts import Listing, Picture
-from wholeads.report.tracks.order import (
-    leadership_findings,
-    leadership_methods,
-    leadership_sections,
-    leadership_tables,
-)
-from wholeads.report.tracks.screening import track_check_findings, track_check_section
+from wholeads.report.tracks.order import leadership_sections, leadership_tables
+from wholeads.report.tracks.order_findings import leadership_findings
+from wholeads.report.tracks.screening import track_check_findings
 from wholeads.simulate.flock import simulate_flock
 from wholeads.tracks import combine_leadership, trial_leadership
 from wholeads.tracks.kinematics import kinematics
@@ -48,7 +45,7 @@ CASES = {
 def test_every_part_can_be_made(case):
     leadership = CASES[case]()
     tables = leadership_tables(leadership)
-    texts = [*leadership_findings(leadership), leadership_methods(leadership, radius=9, unit="mm")]
+    texts = [joined(leadership_findings(leadership))]
     for section in leadership_sections(leadership, radius=9, unit="mm"):
         for part in section.parts:
             if isinstance(part, Picture):
@@ -64,15 +61,15 @@ def test_every_part_can_be_made(case):
 
 
 def test_findings_say_when_the_two_kinds_of_leader_differ():
-    text = " ".join(leadership_findings(study([steered_from_behind()])))
+    text = joined(leadership_findings(study([steered_from_behind()])))
     assert "$rear turns 0.4 s before _<b>" in text
     assert "disagree: _<b> is most often in front, but $rear turns first" in text
 
 
 def test_findings_say_what_could_have_been_missed():
     leaderless = analyse(as_trial(flock(np.random.default_rng(0), animals=3)))
-    assert "could have been missed" in leadership_findings(leaderless)[1]
-    assert "could not have shown" in leadership_findings(CASES["still"]())[1]
+    assert "could have been missed" in leadership_findings(leaderless)[1].text
+    assert "could not have shown" in leadership_findings(CASES["still"]())[1].text
 
 
 def test_a_curve_that_was_not_kept_is_refused():
@@ -86,5 +83,5 @@ def test_the_data_check_says_what_was_done(method, done):
     screened = screen_trial(as_trial(positions), method=method)
     tables = screened.animals, screened.suspects
     [finding] = track_check_findings(*tables, method=method)
-    assert "003 repeats 000" in finding and done in finding
-    assert finding in track_check_section(*tables, unit="mm", method=method).parts
+    assert "animal 003 repeats animal 000" in finding.text and done in finding.text
+    assert finding.warns == (method == "published")

@@ -5,24 +5,26 @@ from wholeads.report.detections import pictures
 from wholeads.report.detections.findings import detection_findings
 from wholeads.report.detections.methods import detection_methods
 from wholeads.report.detections.self_check import self_check_parts
-from wholeads.report.detections.visits import check_section
-from wholeads.report.parts import Report, Section
+from wholeads.report.detections.visits import check_parts
+from wholeads.report.parts import Report, sections
 from wholeads.report.tables import graphml
+from wholeads.report.verdict import Topic
 
 TABLES = ("animals", "pairs", "traits", "classes", "companions", "order", "roles", "moves")
 
 
 def detections_report(result: DetectionAnalysis) -> Report:
     """Gather the findings, figures, tables and methods."""
-    sections = [
-        check_section(result),
-        Section("Who follows whom", pictures.link_parts(result)),
-        Section("The test, tried on these visits", self_check_parts(result)),
-        Section("Between stations", pictures.station_parts(result)),
-        Section("Companions", pictures.companion_parts(result)),
-        Section("Traits", pictures.trait_parts(result)),
-        Section("Rhythms", pictures.rhythm_parts(result)),
-    ]
+    found = detection_findings(result)
+    parts = {
+        Topic.CHECK: check_parts(result),
+        Topic.LINKS: pictures.link_parts(result),
+        Topic.SELF_CHECK: self_check_parts(result),
+        Topic.STATIONS: pictures.station_parts(result),
+        Topic.COMPANIONS: pictures.companion_parts(result),
+        Topic.CLASSES: pictures.trait_parts(result),
+        Topic.RHYTHMS: pictures.rhythm_parts(result),
+    }
     tables = {
         name: getattr(result, name) for name in (*TABLES, "dyads", "self_check", "hours", "rates")
     }
@@ -32,8 +34,8 @@ def detections_report(result: DetectionAnalysis) -> Report:
     methods, references = detection_methods(result)
     return Report(
         title="Who leads whom in the detections",
-        findings=detection_findings(result),
-        sections=[section for section in sections if section.parts],
+        found=found,
+        sections=sections(parts, found),
         methods=methods,
         references=references,
         tables={f"{name}.csv": table for name, table in tables.items() if table is not None},

@@ -1,225 +1,218 @@
 """What a detections analysis found, in plain sentences."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.detections.data import POOLED
 from wholeads.detections.following.links import FEWEST_BLOCKS
 from wholeads.detections.network import strongest_links
-from wholeads.report.detections.self_check import self_check_finding
+from wholeads.report.detections.class_findings import class_findings
+from wholeads.report.detections.self_check import ruled_out, self_check_findings
 from wholeads.report.detections.visits import check_findings, lag_text
-from wholeads.report.words import count, duration, listed, p_text
+from wholeads.report.verdict import Finding, Standing, Topic
+from wholeads.report.words import count, duration, interval, listed, named, p_text, percent
 from wholeads.units import MINUTE
 
 NAMED_LINKS = 3
+# A leader that leaves first on fewer of their visits than this may only be heard from further off.
+LEAVES_LAST = 0.3
 
 
-def detection_findings(result: DetectionAnalysis) -> list[str]:
-    """Say who leads whom, by how much and how surely, or why the data cannot say."""
+def detection_findings(result: DetectionAnalysis) -> list[Finding]:
+    """List the findings. Of those that are equally strong, the earlier opens the report."""
     if result.settings["method"] == "published":
-        return [*_published(result), *_edge_kinds(result), *check_findings(result)]
+        return [*_published(result), *class_findings(result), *check_findings(result)]
     return [
         *(_links(result) if result.graph.edges else [_no_link(result)]),
-        *self_check_finding(result),
+        *self_check_findings(result),
         *_hidden_by_rounding(result),
         *_stations(result),
         *_company(result),
-        *_classes(result),
-        *_edge_kinds(result),
-        _visits(result),
         *check_findings(result),
+        *class_findings(result),
     ]
 
 
-def _published(result: DetectionAnalysis) -> list[str]:
+def _published(result: DetectionAnalysis) -> Iterator[Finding]:
     pairs, links = result.pairs, strongest_links(result.pairs)
-    named = (f"{x.leader} leads {x.follower} (arrow {x.arrow:.2f})" for x in links.itertuples())
-    findings = [
-        "These p-values are for comparison with the literature only. Reshuffling single detections "
-        "destroys visits and daily routines, so it finds links between most animals that ignore "
-        "each other. Leave out --method published for p-values that can be believed.",
+    text = (
+        "These p-values are for comparison with the literature only: reshuffling finds links "
+        "between most animals that ignore each other. Leave out --method published for p-values "
+        "that can be believed."
+    )
+    detail = "Reshuffling single detections destroys visits and daily routines."
+    yield Finding(text, Topic.LINKS, Standing.WARNING, detail=detail)
+    arrows = (f"{_leads(link)} (arrow {link.arrow:.2f})" for link in links.itertuples())
+    text = (
         f"In {pairs['significant'].sum():,} of {count(len(pairs), 'tested pair')}, p <= "
-        f"{result.alpha:g}, unadjusted{': ' if len(links) else ''}{listed(named, NAMED_LINKS)}.",
-    ]
+        f"{result.alpha:g}, unadjusted{': ' if len(links) else ''}{listed(arrows, NAMED_LINKS)}."
+    )
     if pairs.empty:
-        findings[1] = (
-            "No pair could be tested, as none has more than 50 lags each way at a station."
-        )
+        text = "No pair could be tested, as none has more than 50 lags each way at a station."
     elif pairs["p"].min() > result.alpha < 1 / (result.settings["resamples"] + 1):
-        findings.append("So few reshuffles cannot give a p that small. Raise --resamples.")
-    return findings
+        text += " So few reshuffles cannot give a p that small. Raise --resamples."
+    yield Finding(text, Topic.LINKS, Standing.FOUND, p=0)
 
 
-def _links(result: DetectionAnalysis) -> list[str]:
+def _links(result: DetectionAnalysis) -> Iterator[Finding]:
     links = strongest_links(result.pairs)
     direct = links[links["direct"]]
-    findings = [
-        f"{count(len(links), 'leader-follower link')} among {count(len(result.graph), 'animal')} "
-        f"{'is' if len(links) == 1 else 'are'} significant at a false discovery rate of "
-        f"{100 * result.alpha:g}%."
-    ]
+    best, *others = (direct if len(direct) else links).itertuples()
+    text = f"Among {count(len(result.graph), 'animal')}, {count(len(links), 'link')} "
+    text += "is significant" if len(links) == 1 else "are significant"
+    detail = f"The false discovery rate is {100 * result.alpha:g}%."
     if len(direct) < len(links):
-        findings[0] += (
-            f" {len(direct):,} are direct. The rest fade once other leaders are allowed for."
+        text += f", and {len(direct) or 'none'} direct"
+        detail += " Links that are not direct fade once other leaders are allowed for."
+    text += f"{'. The clearest' * (len(links) > 1)}: {_link(result, best)}."
+    yield Finding(text, Topic.LINKS, Standing.MAIN, detail=detail)
+    if others:
+        brief = (
+            _leads(link)
+            + f" ({percent(link.strength)} of arrivals, {percent(link.strength_low)} to "
+            f"{percent(link.strength_high)})" * (link.kind != "avoids")
+            for link in others
         )
-    for link in direct.head(NAMED_LINKS).itertuples():
-        several = len(result.detected.stations) > 1
-        where = " over all stations" if link.station == POOLED else f" at {link.station}"
-        where = where if several else ""
-        within, sure = lag_text(result, link.window), f"adjusted p = {p_text(link.p_adjusted)}"
-        if link.kind == "avoids":
-            findings.append(
-                f"{link.leader} avoids {link.follower}{where}: it arrived within {within} after it "
-                f"{link.before:.0f} times, against {link.expected_before:.0f} expected ({sure})."
-            )
-            continue
-        findings.append(
-            f"{link.leader} leads {link.follower}{where}: {link.strength:.0%} of {link.follower}'s "
-            f"arrivals (95% interval {link.strength_low:.0%} to {link.strength_high:.0%}) trail it "
-            f"within {within}, above chance ({sure})."
+        text = f"Also, {listed(brief, NAMED_LINKS)}."
+        yield Finding(text, Topic.LINKS, Standing.FOUND, p=0)
+    louder = direct[(direct["kind"] != "avoids") & (direct["leaves_first"] < LEAVES_LAST)]
+    if len(louder):
+        pairs = listed(
+            (f"{named(x.leader)} to {named(x.follower)}" for x in louder.itertuples()), 2
         )
-        if link.leaves_first < 0.3:
-            findings[-1] += " But the leader usually leaves last, so its tag may only be louder."
-    return findings
+        text = (
+            f"In {count(len(louder), 'link')} ({pairs}) the leader usually leaves last, so its tag "
+            "may only be louder: heard sooner, and lost later."
+        )
+        yield Finding(text, Topic.LINKS, Standing.WARNING)
 
 
-def _no_link(result: DetectionAnalysis) -> str:
-    pairs = result.pairs
-    if pairs.empty:
+def _leads(link: pd.Series) -> str:
+    verb = "avoids" if getattr(link, "kind", "") == "avoids" else "leads"
+    return f"{named(link.leader)} {verb} {named(link.follower)}"
+
+
+def _link(result: DetectionAnalysis, link: pd.Series) -> str:
+    local = link.station != POOLED and len(result.detected.stations) > 1
+    who = _leads(link) + f" at {named(link.station, 'station')}" * local
+    within, sure = lag_text(result, link.window), f"adjusted {p_text(link.p_adjusted)}"
+    if link.kind == "avoids":
         return (
-            "These data cannot show who leads whom, and no pair was tested. That takes two animals "
-            f"that both arrive at the same station in at least {FEWEST_BLOCKS} blocks of "
-            f"{lag_text(result, result.settings['blocks'][0])}, and come back to it on another "
-            "day. Animals that pass once, or never leave, give no test."
+            f"{who}, arriving within {within} after it {link.before:,.0f} times against "
+            f"{link.expected_before:,.0f} expected ({sure})"
         )
-    best = pairs.iloc[0]
     return (
-        f"No animal was shown to lead another, in {count(len(pairs), 'test')} of pairs. The "
-        f"closest is {best['leader']} before {best['follower']} (p = {p_text(best['p'])}, adjusted "
-        f"{p_text(best['p_adjusted'])})."
+        f"{who}. Beyond chance, {percent(link.strength)} of the follower's arrivals come within "
+        f"{within} of the leader's "
+        f"({interval(link.strength_low, link.strength_high, percent)}; {sure})"
     )
 
 
-def _hidden_by_rounding(result: DetectionAnalysis) -> list[str]:
+def _no_link(result: DetectionAnalysis) -> Finding:
+    pairs = result.pairs
+    if pairs.empty:
+        text = (
+            "These data cannot show who leads whom. A test takes two animals that come to the same "
+            "station again and again, on several days. Animals that pass once, or never leave, "
+            "give none."
+        )
+        detail = (
+            f"Both must arrive in at least {FEWEST_BLOCKS} blocks of "
+            f"{lag_text(result, result.settings['blocks'][0])}."
+        )
+        return Finding(text, Topic.LINKS, Standing.MAIN, detail=detail, figure="raster")
+    best = pairs.iloc[0]
+    tested = len({*map(frozenset, zip(pairs["leader"], pairs["follower"], strict=True))})
+    text = f"No animal was shown to lead another ({count(tested, 'pair')} tested). "
+    detail = (
+        f"The closest is {named(best['leader'])} before {named(best['follower'])} "
+        f"({p_text(best['p'])}; adjusted {p_text(best['p_adjusted'])})."
+    )
+    # Planted lags are spread out, and so are found where real ones hide within the rounding.
+    text += "" if any(_hidden_by_rounding(result)) else ruled_out(result)
+    return Finding(text.strip(), Topic.LINKS, Standing.MAIN, detail=detail)
+
+
+def _hidden_by_rounding(result: DetectionAnalysis) -> Iterator[Finding]:
     """Name the companions without a leader whose company lies within one step of the clock."""
     step, companions = result.timing.resolution, result.companions
     if companions is None or step < MINUTE:
-        return []
-    close = companions[companions["significant"] & (companions["window"] <= step)]
-    linked = result.graph.to_undirected().has_edge
-    pairs = [
-        f"{x.animal} with {x.companion}"
-        for x in close.itertuples()
-        if not linked(x.animal, x.companion)
-    ]
-    text = (
-        f"Times are rounded to {duration(step)}, which hides who comes first of animals that "
-        f"arrive within that time of each other: {listed(pairs, NAMED_LINKS)}. One may be "
-        "following the other. Export the times with their seconds."
-    )
-    return [text] if pairs else []
+        return
+    close = _unlinked(result, companions[companions["window"] <= step])
+    if pairs := [f"{named(x.animal)} with {named(x.companion)}" for x in close.itertuples()]:
+        text = (
+            f"Times are rounded to {duration(step)}, which hides who comes first of animals that "
+            f"arrive within that time of each other: {listed(pairs, NAMED_LINKS)}. One may be "
+            "following the other. Export the times with their seconds."
+        )
+        yield Finding(text, Topic.CHECK, Standing.WARNING)
 
 
-def _stations(result: DetectionAnalysis) -> list[str]:
+def _unlinked(result: DetectionAnalysis, companions: pd.DataFrame) -> pd.DataFrame:
+    """Keep the significant companions of which neither leads the other."""
+    together, edge = companions[companions["significant"]], result.graph.has_edge
+    pairs = zip(together["animal"], together["companion"], strict=True)
+    return together.loc[[not (edge(one, other) or edge(other, one)) for one, other in pairs]]
+
+
+def _stations(result: DetectionAnalysis) -> Iterator[Finding]:
     if result.roles is None or result.moves is None or not len(result.roles) + len(result.moves):
-        return []
+        return
     hold, reverse = (result.roles[result.roles["roles"] == kind] for kind in ("hold", "reverse"))
-    trailing = result.moves[result.moves["significant"] & (result.moves["kind"] == "follows")]
-    findings = []
     if len(hold) or len(reverse):
         swaps = (
-            f"{pair.leader} leads {pair.follower} at {pair.leads_at} but follows it at "
-            f"{pair.follows_at}"
+            f"{_leads(pair)} at {named(pair.leads_at, 'station')} but follows it at "
+            f"{named(pair.follows_at, 'station')}"
             for pair in reverse.itertuples()
         )
-        findings.append(
-            f"Between stations, roles hold in {count(len(hold), 'pair')} and reverse in "
-            f"{len(reverse):,}{': ' if len(reverse) else ''}{listed(swaps, 2)}."
+        text = (
+            f"From station to station, roles hold in {count(len(hold), 'pair')} and reverse in "
+            f"{len(reverse) or 'none'}{': ' if len(reverse) else ''}{listed(swaps, 2)}."
         )
-    if len(trailing):
-        named = (f"{link.follower} trails {link.leader}" for link in trailing.itertuples())
-        findings.append(f"From one station to the next, {listed(named, NAMED_LINKS)}.")
-    return findings
-
-
-def _company(result: DetectionAnalysis) -> list[str]:
-    if result.companions is None or result.order is None or result.companions.empty:
-        return []
-    together = result.companions[result.companions["significant"]]
-    findings = ["No pair was shown to arrive together more than its routines explain."]
-    for pair in together.head(1).itertuples():
-        findings[0] = (
-            f"{count(len(together), 'pair')} of {len(result.companions):,} "
-            f"{'arrives' if len(together) == 1 else 'arrive'} together more than routine explains. "
-            f"The clearest is {pair.animal} and {pair.companion}: {pair.together:.0f} arrivals "
-            f"within {lag_text(result, pair.window)}, against {pair.expected:.0f} expected."
+        # A reversal qualifies the pooled links, where roles that hold only bear them out.
+        yield Finding(text, Topic.STATIONS, Standing.FOUND, 0 if len(reverse) else result.alpha)
+    trailing = result.moves[result.moves["significant"] & (result.moves["kind"] == "follows")]
+    for link in trailing.head(1).itertuples():
+        text = (
+            f"One animal trails another from one station to the next in "
+            f"{count(len(trailing), 'pair')}{'. The clearest' * (len(trailing) > 1)}: "
+            f"{named(link.follower)} trails {named(link.leader)} on {percent(link.strength)} of "
+            f"its moves ({interval(link.strength_low, link.strength_high, percent)}; adjusted "
+            f"{p_text(link.p_adjusted)})."
         )
-    order = result.order[result.order["significant"]]
-    sides = [f"{side}: {listed(own['animal'], 4)}" for side, own in order.groupby("tends_to_come")]
-    if sides and len(result.order) > 2:
-        findings.append(f"Pooled over their companions, these tend to come {'; '.join(sides)}.")
-    return findings
+        yield Finding(text, Topic.STATIONS, Standing.FOUND, link.p_adjusted, figure="moves")
 
 
-def _classes(result: DetectionAnalysis) -> list[str]:
-    classes = result.classes if result.classes is not None else pd.DataFrame(columns=["trait"])
-    findings = []
-    for trait in result.trait_classes:
-        rows = classes[classes["trait"] == trait.name]
-        title = trait.name + ("" if trait.cut is None else f" (small is up to {trait.cut:g})")
-        if rows.empty or result.pairs.empty:
-            findings.append(f"By {title}, too few animals met often enough for a test.")
-            continue
-        if rows["p_adjusted"].min() > result.alpha:
-            findings.append(
-                f"By {title}, pooled over all pairs, no class was shown to follow another, nor to "
-                "follow or arrive with its own (smallest adjusted p = "
-                f"{p_text(rows['p_adjusted'].min())})."
-            )
-            continue
-        answers = [
-            _class_answer(question, own.sort_values("p", kind="stable"), result.alpha)
-            for question, own in rows.groupby("question", sort=False)
-        ]
-        findings.append(f"By {title}, pooled over all pairs: {'; '.join(answers)}.")
-    return findings
-
-
-def _class_answer(question: str, rows: pd.DataFrame, alpha: float) -> str:
-    sure, p = (
-        rows[rows["p_adjusted"] <= alpha],
-        f"(adjusted p = {p_text(rows['p_adjusted'].min())})",
+def _company(result: DetectionAnalysis) -> Iterator[Finding]:
+    """Company and order open the report only if they say more than the links do."""
+    companions, order = result.companions, result.order
+    if companions is None or order is None or companions.empty:
+        return
+    together, unlinked = int(companions["significant"].sum()), _unlinked(result, companions)
+    pair = next((unlinked if len(unlinked) else companions).itertuples())
+    which = "The clearest" if together else "The closest"
+    which += " without a leader" * (0 < len(unlinked) < together)
+    text = (
+        f"{together or 'None'} of {count(len(companions), 'pair')} "
+        f"{'was' if together < 2 else 'were'} shown to arrive together more than routine explains. "
+        f"{which} is {named(pair.animal)} with {named(pair.companion)}: {pair.together:,.0f} times "
+        f"within {lag_text(result, pair.window)}, against {pair.expected:,.0f} expected (adjusted "
+        f"{p_text(pair.p_adjusted)})."
     )
-    if question == "one class leads another":
-        named = [
-            f"{x.follower_class} animals follow {x.leader_class} ones" for x in sure.itertuples()
-        ]
-        either = f"no class was shown to follow another {p}"
-        if len(rows) == 1:
-            one, other = rows.iloc[0][["follower_class", "leader_class"]]
-            either = f"no sign that {one} animals follow {other} ones, or the reverse {p}"
-        return f"{listed(named, NAMED_LINKS)} {p}" if named else either
-    claim = f"{question.removesuffix(' own class')} their own class more than others {p}"
-    return f"animals {claim}" if len(sure) else f"no sign that animals {claim}"
-
-
-def _edge_kinds(result: DetectionAnalysis) -> list[str]:
-    kinds = result.traits[result.traits["p_adjusted"] <= result.alpha].sort_values("p")
-    return [
-        f"In the network, {kind['follower_class']} animals follow {kind['leader_class']} ones in "
-        f"{count(kind['count'], 'link')}, against {kind['count_expected']:.1f} expected if "
-        f"{kind['trait']} played no part (adjusted p = {p_text(kind['p_adjusted'])})."
-        for kind in kinds.head(2).to_dict("records")
-    ]
-
-
-def _visits(result: DetectionAnalysis) -> str:
-    timing, heard = result.timing, count(len(result.detected.time), "detection")
-    if result.detected.end is not None:
-        return f"The {count(len(result.tested.records), 'visit')} are as the file lists them."
-    if not timing.visit_gap:
-        return f"The {heard} keep no cycle of pings, so each counts as an arrival (--visit-gap 0)."
-    return (
-        f"{heard} made {count(len(result.tested.records), 'visit')}, with a visit gap of "
-        f"{lag_text(result, timing.visit_gap)} (--visit-gap)."
-    )
+    if len(unlinked):
+        yield Finding(text, Topic.COMPANIONS, Standing.FOUND, pair.p_adjusted)
+    else:
+        yield Finding(text, Topic.COMPANIONS, Standing.ASIDE if together else Standing.MINOR)
+    steady = order[order["significant"]]
+    if len(steady) and len(order) > 2:
+        sides = (
+            f"{listed(map(named, own['animal']), 4)} {'tends' if len(own) == 1 else 'tend'} to "
+            f"come {side}"
+            for side, own in steady.groupby("tends_to_come")
+        )
+        p = steady["p_adjusted"].max()
+        text = f"Among their companions, {', and '.join(sides)} (largest adjusted {p_text(p)})."
+        standing = Standing.ASIDE if len(result.graph.edges) == 1 else Standing.FOUND
+        yield Finding(text, Topic.COMPANIONS, standing, steady["p_adjusted"].min(), figure="order")

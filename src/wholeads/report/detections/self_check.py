@@ -1,31 +1,67 @@
 """What the test does on the user's own visits, with nobody leading and with following planted."""
 
+from collections.abc import Iterator
+
+import pandas as pd
+
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.report.detections.visits import lag_text
 from wholeads.report.parts import Listing, Part
-from wholeads.report.words import listed
+from wholeads.report.verdict import Finding, Standing, Topic
+from wholeads.report.words import interval, listed, percent
 from wholeads.resampling.pvalues import share_interval
 
+PROBABLY = 0.8
 
-def self_check_finding(result: DetectionAnalysis) -> list[str]:
+
+def self_check_findings(result: DetectionAnalysis) -> Iterator[Finding]:
     """Give the rate of false positives, and the power for the stronger planted following."""
-    check = result.self_check
-    if check is None or not (check["planted"] == 0).any():
-        return []
-    shifted, planted = check.iloc[0], check[check["planted"] == check["planted"].max()]
-    low, high = share_interval(round(shifted["found"] * shifted["pairs"]), shifted["pairs"])
-    power = (f"{row.found:.0%} at {lag_text(result, row.lag)}" for row in planted.itertuples())
+    if (planted := _strongest_planted(result)) is None:
+        return
+    shifted = result.self_check.iloc[0]  # type: ignore[union-attr]
+    low, high = map(float, share_interval(round(shifted.found * shifted.pairs), shifted.pairs))
     text = (
-        f"With dates shifted apart, {shifted['found']:.1%} of {shifted['pairs']:.0f} pairs "
-        f"had p <= 0.05. Following planted on {planted['planted'].iloc[0]:.0%} of visits reached "
-        f"p <= 0.05 in this share of {planted['pairs'].iloc[0]} pairs, by its lag: {listed(power)}."
+        f"With dates shifted apart, so that nobody can follow, {percent(shifted.found)} of "
+        f"{shifted.pairs:.0f} pairs had p <= 0.05 ({interval(low, high, percent)})."
+    )
+    power = (f"{row.found:.0%} at {lag_text(result, row.lag)}" for row in planted.itertuples())
+    detail = (
+        f"Following planted on {planted['planted'].iloc[0]:.0%} of visits reached p <= 0.05 in "
+        f"this share of {planted['pairs'].iloc[0]} pairs, by its lag: {listed(power)}."
     )
     if low > 0.05:
         text += (
-            f" That is more false positives than the test should give ({low:.0%} to {high:.0%}), "
-            "so distrust its weaker links. The routines may follow another cycle (--cycle)."
+            " That is too many, so distrust the weaker links. The routines may follow another "
+            "cycle (--cycle)."
         )
-    return [text]
+    standing = Standing.WARNING if low > 0.05 else Standing.ASIDE
+    yield Finding(text, Topic.SELF_CHECK, standing, detail=detail)
+
+
+def ruled_out(result: DetectionAnalysis) -> str:
+    """Say what following would have been significant, had one pair shown it."""
+    if (planted := _strongest_planted(result)) is None:
+        return ""
+    following = f"following on {planted['planted'].iloc[0]:.0%} of its visits"
+    seen = planted["found_alone"] >= PROBABLY
+    if not seen.any():
+        best = planted.loc[planted["found_alone"].idxmax()]
+        chance = f"at most {best.found_alone:.0%} of the time" if best.found_alone else "at no lag"
+        return f"Little is ruled out: an animal {following} would have been found {chance}."
+    found, missed = (
+        listed(lag_text(result, lag) for lag in planted["lag"][side]) for side in (seen, ~seen)
+    )
+    return (
+        f"An animal {following} would probably have been found at a lag of {found}"
+        f"{f', but could be missed at {missed}' * bool(missed)}."
+    )
+
+
+def _strongest_planted(result: DetectionAnalysis) -> pd.DataFrame | None:
+    check = result.self_check
+    if check is None or not (check["planted"] == 0).any() or not check["planted"].any():
+        return None
+    return check[check["planted"] == check["planted"].max()]
 
 
 def self_check_parts(result: DetectionAnalysis) -> list[Part]:

@@ -1,17 +1,16 @@
 """The report of a tracks analysis."""
 
-from wholeads.report.parts import Report, Section
+from wholeads.report.parts import Report, sections
 from wholeads.report.tables import graphml
 from wholeads.report.tracks.comparison import comparison_parts
-from wholeads.report.tracks.comparison_findings import comparison_findings
-from wholeads.report.tracks.individuals import identity_findings
+from wholeads.report.tracks.findings import track_findings
 from wholeads.report.tracks.influence import influence_parts, influence_tables
-from wholeads.report.tracks.influence_findings import influence_findings
 from wholeads.report.tracks.maps import maps_parts
 from wholeads.report.tracks.methods import REFERENCES, tracks_methods
-from wholeads.report.tracks.order import leadership_findings, leadership_sections, leadership_tables
+from wholeads.report.tracks.order import leadership_sections, leadership_tables
 from wholeads.report.tracks.rules import rules_parts
-from wholeads.report.tracks.screening import track_check_findings, track_check_section
+from wholeads.report.tracks.screening import track_check_parts
+from wholeads.report.verdict import Topic
 from wholeads.report.words import count, listed, reading_notes
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.maps.labelled import maps_table
@@ -20,20 +19,23 @@ from wholeads.tracks.maps.labelled import maps_table
 def tracks_report(analysis: TrackAnalysis) -> Report:
     """Gather the findings, figures, tables and methods."""
     settings, leadership = analysis.study.settings, analysis.leadership
-    check = track_check_section(
+    found = track_findings(analysis)
+    check = track_check_parts(
         analysis.animals, analysis.suspects, unit=settings.unit, method=settings.method
     )
-    sections = [
-        Section(
-            check.title,
-            [*reading_notes(analysis.provenance.notes), *check.parts, *_choices(analysis)],
-        ),
-        Section("Who heeds whom", influence_parts(analysis)),
-        *leadership_sections(leadership, radius=settings.radius, unit=settings.unit),
-        Section("Tests between categories", comparison_parts(analysis)),
-        Section("Fitted rules", rules_parts(analysis)),
-        Section("Maps of interaction", maps_parts(analysis)),
-    ]
+    front, turning, group = leadership_sections(
+        leadership, radius=settings.radius, unit=settings.unit
+    )
+    parts = {
+        Topic.CHECK: [*reading_notes(analysis.provenance.notes), *check, *_choices(analysis)],
+        Topic.INFLUENCE: influence_parts(analysis),
+        Topic.FRONT: front.parts,
+        Topic.TURNING: turning.parts,
+        Topic.GROUP: group.parts,
+        Topic.COMPARISON: comparison_parts(analysis),
+        Topic.RULES: rules_parts(analysis),
+        Topic.MAPS: maps_parts(analysis),
+    }
     optional = {
         "rules.csv": analysis.rules,
         "custom_maps.csv": maps_table(analysis.maps, custom=True),
@@ -41,14 +43,8 @@ def tracks_report(analysis: TrackAnalysis) -> Report:
     }
     return Report(
         title="Who leads whom in the tracks",
-        findings=[
-            *influence_findings(analysis),
-            *leadership_findings(leadership),
-            *comparison_findings(analysis),
-            *track_check_findings(analysis.animals, analysis.suspects, method=settings.method),
-            *identity_findings(leadership.individuals),
-        ],
-        sections=[section for section in sections if section.parts],
+        found=found,
+        sections=sections(parts, found),
         methods=tracks_methods(analysis),
         references=REFERENCES,
         tables={

@@ -1,11 +1,14 @@
 """Whether and where the categories differ, in plain sentences."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
-from wholeads.plots.rules import RULES
-from wholeads.report.tracks.rules import HABITS, rules_finding
-from wholeads.report.words import count, listed, p_text, rounded
+from wholeads.report.tracks.rules_findings import Term, clear_habits
+from wholeads.report.verdict import Finding, Standing, Topic
+from wholeads.report.words import animals_of, capital, count, interval, listed, p_text, rounded
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.comparison.differences import absolute_differences
 from wholeads.tracks.comparison.holdout import order_outlasts
@@ -19,41 +22,77 @@ MEANINGS = {
     "mean_heading": "their neighbours' heading",
     "heading_focus": "how closely they are aligned",
 }
+FUNCTIONS = {
+    ("turn_rate", "attraction"): "turning to a neighbour's place",
+    ("turn_rate", "alignment"): "turning to a neighbour's heading",
+    ("turn_rate", "wall"): "turning at the wall",
+    ("speed_change", "attraction"): "changing speed with a neighbour's place",
+    ("speed_change", "speed_matching"): "matching a neighbour's speed",
+    ("speed_change", "own_speed"): "returning to a preferred speed",
+    ("speed_change", "wall"): "braking at the wall",
+}
 # A difference of this many standard errors survives adjustment about four times in five.
 DETECTABLE = 3.6
 
+_finding = partial(Finding, topic=Topic.COMPARISON)
 
-def comparison_findings(analysis: TrackAnalysis) -> list[str]:
-    """Say whether the categories differ and where, then what the fitted rules show."""
+
+def comparison_findings(analysis: TrackAnalysis) -> Iterator[Finding]:
+    """Say whether the categories move by different rules, and where."""
+    study, asked = analysis.study, analysis.study.compare is not None
     tests = analysis.tests.sort_values(["p_adjusted", "p"], kind="stable")
     found = tests[tests["p_adjusted"] <= analysis.leadership.alpha]
+    if study.settings.method == "published":
+        yield _published(asked)
     if analysis.comparison.untested:
-        findings = [f"The maps come with no test, because {analysis.comparison.untested}."]
-    elif found.empty:
-        findings = [_slow_order(analysis), _nothing_found(analysis)]
+        text = f"The maps come with no test, because {analysis.comparison.untested}."
+        yield _finding(text, standing=Standing.ASKED if asked else Standing.ASIDE)
+        return
+    if found.empty:
+        standing = Standing.ASKED if asked else Standing.MINOR
+        yield _finding(_nothing_found(analysis), standing=standing)
     else:
-        findings = [_what_differs(analysis, found), _where(analysis), _fitted(analysis, found)]
-        findings.append(_slow_order(analysis))
-    return [text for text in (*findings, rules_finding(analysis), _published(analysis)) if text]
+        yield _what_differs(analysis, found, Standing.ASKED if asked else Standing.FOUND)
+    if order_outlasts(study.plan.gap, analysis.animals):
+        text = (
+            "The order of the animals seldom changed within a trial, so the maps come with no "
+            "test: even identical animals would differ in them. Only the fitted rules are tested, "
+            "since they allow for position."
+        )
+        yield _finding(text, standing=Standing.ASIDE)
+
+
+def _kind(analysis: TrackAnalysis, category: str) -> str:
+    return animals_of(analysis.study.compare or "role", category)
 
 
 def _who(analysis: TrackAnalysis) -> str:
     study = analysis.study
-    if study.compare is None:
-        return "Leaders and followers"
-    return f"The categories of {study.compare} ({listed(study.categories)})"
+    if len(study.categories) > 2:
+        return f"The {len(study.categories)} categories of {study.compare}"
+    return capital(listed(_kind(analysis, category) for category in study.categories))
 
 
-def _what_differs(analysis: TrackAnalysis, found: pd.DataFrame) -> str:
-    measures = [
-        f"{MEANINGS.get(test.measure, test.measure.replace('_', ' '))} "
-        f"(adjusted p = {p_text(test.p_adjusted)})"
-        for test in found.drop_duplicates("measure").itertuples()
-    ]
-    held = " Leaders were named on other frames than were compared." * analysis.study.plan.holds_out
-    return (
-        f"{_who(analysis)} differ in {listed(measures, 6)}: {len(found)} of "
-        f"{analysis.tests['p'].count()} tests are significant.{held}"
+def _what_differs(analysis: TrackAnalysis, found: pd.DataFrame, standing: Standing) -> Finding:
+    """Open with a rule that has a size, or else with the clearest place on a map."""
+    measures = listed(
+        (MEANINGS.get(name, name.replace("_", " ")) for name in found["measure"].unique()), 6
+    )
+    summary = (
+        f"{_who(analysis)} differ in {measures} ({len(found)} of {analysis.tests['p'].count()} "
+        f"tests; smallest adjusted {p_text(found['p_adjusted'].min())})."
+    )
+    stronger, others = _fitted(analysis, found[found["axes"] == "fitted"])
+    text, *rest = filter(None, [*stronger, _where(analysis), summary, others])
+    rest += [
+        "Leaders were named on other frames than were compared."
+    ] * analysis.study.plan.holds_out
+    return _finding(
+        text,
+        standing=standing,
+        p=found["p_adjusted"].min(),
+        detail=" ".join(rest),
+        figure="fitted_rules" if stronger else "curves",
     )
 
 
@@ -75,105 +114,115 @@ def _where(analysis: TrackAnalysis) -> str:
     there = values[:, np.where(p == np.nanmin(p), absolute_differences(values.values), -1).argmax()]
     sides = {"x": ("behind", "ahead"), "y": ("to the right", "to the left")}
     place = " and ".join(
-        f"{abs(float(there[name])):.3g} {unit} {sides[name][float(there[name]) > 0]}"
+        f"{rounded(abs(float(there[name])))} {unit} {sides[name][float(there[name]) > 0]}"
         for name in axes
     )
     most, least = (
-        str(there["category"].values[k]) for k in (there.values.argmax(), there.values.argmin())
+        _kind(analysis, str(there["category"].values[k]))
+        for k in (there.values.argmax(), there.values.argmin())
     )
-    what = {
-        "presence": "has a neighbour there more often",
-        "speed": "moves faster",
-        "speed_change": "speeds up more, or slows less,",
-        "turn_rate": "turns more to the left, or less to the right,",
-    }
+    what, per = {
+        "presence": ("have a neighbour there more often", ""),
+        "speed": ("move faster", f"{unit}/s"),
+        "speed_change": ("speed up more, or slow less,", f"{unit}/s²"),
+        "turn_rate": ("turn more to the left, or less to the right,", "rad/s"),
+    }[measure]
+    size = f", by {rounded(float(there.max() - there.min()))} {per}" * bool(per)
     return (
-        f"The difference is clearest with a neighbour about {place}, where the category {most} "
-        f"{what[measure]} than {least} (adjusted p = {p_text(np.nanmin(p))})."
+        f"With a neighbour about {place}, {most} {what} than {least}{size} (adjusted "
+        f"{p_text(np.nanmin(p))})."
     )
 
 
-def _fitted(analysis: TrackAnalysis, found: pd.DataFrame) -> str:
-    fitted = found[found["axes"] == "fitted"]
-    terms = fitted.assign(term=fitted["statistic"].str.rsplit("_", n=1).str[0])
-    sentences = []
-    for (measure, term), tests in terms.groupby(["measure", "term"], sort=False):
-        rules = analysis.rules.query("measure == @measure and term == @term")
-        strength = rules.groupby("category")["strength"].first()
-        by_strength = tests[tests["statistic"].str.endswith("strength")]
-        how = "differs in shape"
-        if len(by_strength) and term != "own_speed":
-            tests, low, high = by_strength, strength.min(), strength.max()
-            size = f"{high / low - 1:.0%} stronger" if high < 4 * low else "much stronger"
-            how = f"is {size} in the category {strength.idxmax()} than in {strength.idxmin()}"
-        elif len(by_strength):
-            how = "differs"
-        p = p_text(tests["p_adjusted"].min())
-        sentences.append(f"{RULES[measure, term][0]} {how} (adjusted p = {p})")
-    return f"In the fitted rules, {listed(sentences, 6)}." if sentences else ""
+def _fitted(analysis: TrackAnalysis, found: pd.DataFrame) -> tuple[list[str], str]:
+    """Return a sentence for each rule that is stronger in one category, and one for the rest."""
+    terms = found.assign(term=found["statistic"].str.replace(r"_[a-z]+$", "", regex=True))
+    stronger, others = [], []
+    for term, tests in terms.groupby(["measure", "term"], sort=False):
+        p = tests.loc[tests["statistic"].str.endswith("strength"), "p_adjusted"].min()
+        if text := pd.notna(p) and _stronger(analysis, term, p):
+            stronger.append(text)
+        else:
+            others.append(f"{FUNCTIONS[term]} (adjusted {p_text(tests['p_adjusted'].min())})")
+    return stronger, f"Their fitted rules differ in {listed(others, 7)}." * bool(others)
+
+
+def _stronger(analysis: TrackAnalysis, term: Term, p: float) -> str:
+    """A strength has no sign, so it is put in words only where its category has a clear habit."""
+    rules = analysis.rules
+    own = rules[(rules["measure"] == term[0]) & (rules["term"] == term[1])]
+    strength = own.groupby("category")["strength"].first().dropna()
+    most, least = strength.idxmax(), strength.idxmin()
+    habits = clear_habits(analysis, rules[rules["category"] == most])[0].get(term)
+    if not habits or most == least:
+        return ""
+    habit, rows = max(habits.items(), key=lambda item: item[1]["value"].abs().sum())
+    peak = rows.iloc[(rows["value"] / (rows["high"] - rows["low"])).abs().argmax()]
+    other = own[own["category"] == least]
+    sign, unit = np.sign(peak["value"]), analysis.study.settings.unit
+    weaker = sign * np.interp(peak["at"], other["at"], other["value"])
+    if weaker >= abs(peak["value"]):
+        return ""
+    per = {"turn_rate": "rad/s", "speed_matching": "a second"}
+    size = f"{rounded(abs(peak['value']))} {per.get(term[0], per.get(term[1], f'{unit}/s²'))}"
+    return (
+        f"{capital(_kind(analysis, most))} {habit} more strongly than {_kind(analysis, least)} "
+        f"(adjusted {p_text(p)}): at {rounded(peak['at'])} {unit}, by {size} "
+        f"({interval(*sorted(sign * peak[['low', 'high']]))}) against "
+        f"{rounded(weaker) if weaker > 0 else 'none'}."
+    )
 
 
 def _nothing_found(analysis: TrackAnalysis) -> str:
-    comparison, alpha = analysis.comparison, analysis.leadership.alpha
-    trials = count(analysis.study.tracks.dropna()["trial"].nunique(), "trial")
+    comparison, design, alpha = (
+        analysis.comparison,
+        analysis.study.design,
+        analysis.leadership.alpha,
+    )
+    trials, who = count(analysis.study.tracks.dropna()["trial"].nunique(), "trial"), _who(analysis)
     if analysis.tests["p"].isna().all():
         return (
-            f"{_who(analysis)} could not be compared: no bin holds enough samples of each. Try a "
+            f"{who} could not be compared on the maps: no bin holds enough samples of each. Try a "
             "larger --radius or --bin-width."
         )
-    text = (
-        f"{_who(analysis)} do not differ significantly (smallest adjusted p = "
-        f"{p_text(analysis.tests['p_adjusted'].min())})."
-    )
-    design = analysis.study.design
     if design.smallest_p > alpha:
         return (
-            f"{text} These data could not have shown a difference: {trials} can be relabelled in "
-            f"only {design.arrangements} ways, so no p-value can be below "
-            f"{p_text(design.smallest_p)}. More independent trials are needed."
+            f"{who} could not have shown a difference in their rules: {trials} can be relabelled "
+            f"in only {design.arrangements} ways. More independent trials are needed."
         )
     if not comparison.exact and 1 / (comparison.resamples + 1) > alpha:
-        return f"{text} With {comparison.resamples} relabellings none could. Raise --resamples."
+        return (
+            f"{who} could not have shown a difference in their rules, with only "
+            f"{comparison.resamples} relabellings. Raise --resamples."
+        )
+    text = (
+        f"{who} were not shown to move by different rules (smallest adjusted "
+        f"{p_text(analysis.tests['p_adjusted'].min())})."
+    )
+    if limits := _detectable(analysis):
+        text += f" Differences of about {listed(limits[:2])} would probably have been found."
+    return text
+
+
+def _detectable(analysis: TrackAnalysis) -> list[str]:
     limits = []
     strengths = analysis.rules.groupby(["measure", "term"])["strength"].mean()
     for test in analysis.tests.dropna(subset="p").itertuples():
-        spread = DETECTABLE * np.sqrt(np.mean(np.nan_to_num(comparison.null[:, test.Index]) ** 2))
+        null = np.nan_to_num(analysis.comparison.null[:, test.Index])
+        spread = DETECTABLE * np.sqrt(np.mean(null**2))
         rule = test.measure, test.statistic.removesuffix("_strength")
-        if (
-            rule in HABITS
-            and rule[1] in ("attraction", "alignment")
-            and spread < strengths.get(rule, 0)
-        ):
-            limits.append(f"{spread / strengths[rule]:.0%} in {RULES[rule][0]}")
+        if rule[1] in ("attraction", "alignment") and spread < strengths.get(rule, 0):
+            limits.append(f"{spread / strengths[rule]:.0%} in {FUNCTIONS[rule]}")
         elif (test.measure, test.axes, test.statistic) == ("speed", "x", "mean"):
             limits.append(f"{rounded(spread)} {analysis.study.settings.unit}/s in speed")
-    if not limits:
-        return text
-    return (
-        f"{text} With {trials}, differences of roughly {listed(limits)} would probably have been "
-        "found, and smaller ones could have been missed. More trials would narrow this."
-    )
+    return limits
 
 
-def _slow_order(analysis: TrackAnalysis) -> str:
-    if not order_outlasts(analysis.study.plan.gap, analysis.animals):
-        return ""
-    return (
-        "The order of the animals seldom changed within a trial, so the maps come with no test: "
-        "even identical animals would differ in them. Only the fitted rules are tested, since they "
-        "allow for position."
+def _published(asked: bool) -> Finding:
+    circular = "Leaders are named on the frames that are tested, so even identical animals differ. "
+    text = (
+        "These p-values follow the published method, and are only for comparison with the "
+        f"literature. {circular * (not asked)}Use the default method for conclusions."
     )
-
-
-def _published(analysis: TrackAnalysis) -> str:
-    if analysis.study.settings.method != "published":
-        return ""
-    circular = (
-        "leaders are named from the frames that are then tested, which makes even identical "
-        "animals differ, and "
-    )
-    return (
-        "These p-values follow the published method and are for comparison with the literature: "
-        f"{circular if analysis.study.compare is None else ''}tracking faults and nearly empty "
-        "bins are kept. Use the default method for conclusions."
-    )
+    detail = "Tracking faults and nearly empty bins are kept."
+    return _finding(text, standing=Standing.WARNING, detail=detail)

@@ -1,153 +1,190 @@
 """Who heeds whom, in plain sentences."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import pandas as pd
 
-from wholeads.report.words import count, listed, p_text
+from wholeads.report.verdict import Finding, Standing, Topic
+from wholeads.report.words import count, in_trial, interval, listed, named, p_text, rounded, votes
 from wholeads.resampling.pvalues import share_interval
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.order.recurring import sign_test
-from wholeads.tracks.rules.influence import PAIR, Influence
+from wholeads.tracks.rules.influence import PAIR, SWAPPED, Influence
 
-MOST_LISTED = 6
+OTHERS_LISTED = 5
 OTHER_ORDERS = {"most_in_front": "is most often in front", "turns_first": "turns first"}
 
+_finding = partial(Finding, topic=Topic.INFLUENCE)
 
-def influence_findings(analysis: TrackAnalysis) -> list[str]:
+
+def influence_findings(analysis: TrackAnalysis) -> Iterator[Finding]:
     """Say who heeds whom, who is heeded most, and how the test fared on strangers."""
     heeding = analysis.heeding
     if not analysis.study.plan.fits:
-        return []
+        return
     if not heeding.pairs["p"].count():
-        return ["Who heeds whom could not be tested: the animals moved together too briefly."]
-    return [text for text in (_links(heeding), _most_heeded(analysis), _strangers(heeding)) if text]
+        swapped = (heeding.pairs["flag"] == SWAPPED).any()
+        why = "the names may be swapped where the order reverses"
+        why = why if swapped else "the animals moved together too briefly"
+        yield _finding(f"Who heeds whom was not tested, because {why}.", standing=Standing.MINOR)
+        return
+    yield _links(heeding)
+    if heeding.table["significant"].any():
+        single = len(analysis.leadership.groups) == 1
+        if single or len(heeding.recurring) == len(set(heeding.individuals.of.values())):
+            yield from _most_heeded(analysis, single)
+        if not single:
+            yield from _across_trials(analysis)
+    if len(heeding.strangers):
+        yield _strangers(heeding)
 
 
-def _links(heeding: Influence) -> str:
+def _links(heeding: Influence) -> Finding:
     pooled = len(heeding.pooled) > 0
     rows = (heeding.between_individuals if pooled else heeding.pairs).dropna(subset="p")
     links = rows.query("significant").sort_values("p", kind="stable")
-    several = heeding.pairs["trial"].nunique() > 1
-    scope = f"{count(len(rows), 'ordered pair')}{', pooled over trials,' * pooled}"
+    scope = count(len(rows), "ordered pair") + ", pooled over trials" * pooled
     if links.empty:
-        reach = (rows["strength_high"] - rows["strength"]).median()
-        return (
-            f"In none of {scope} does one animal significantly heed the other. A pair's gain is "
-            f"known to about {reach:.2g} either way, where 1 is the average pair."
-            f"{_in_general(heeding)}"
-        )
-    steering, speed = ((links[f"{gain}_p"] <= heeding.alpha).sum() for gain in ("turning", "speed"))
-    text = (
-        f"In {len(links):,} of {scope} one animal responds to the other, given all the rest "
-        f"({steering:,} clearly in steering and {speed:,} in speed)"
-    )
+        return _no_link(heeding, rows, scope)
+    if len(rows) <= 2 and len({*rows["leader"], *rows["follower"]}) == 2:
+        return _one_pair(rows.sort_values("p"))
     keys = PAIR if pooled else ["trial", *PAIR]
     swapped = links[keys].rename(columns=dict(zip(PAIR, PAIR[::-1], strict=True)))
     mutual = len(links[keys].merge(swapped)) // 2
-    both = f" In {count(mutual, 'pair')} it runs both ways." if mutual else ""
-    if len(links) <= MOST_LISTED and (pooled or not several):
-        return f"{text}: {listed(map(_link, links.itertuples()), MOST_LISTED)}.{both}"
-    best = next(links.itertuples())
-    where = f" in trial {best.trial}" if several and not pooled else ""
-    return (
-        f"{text}.{both} The clearest: {_link(best)}{where}, with a 95% interval of "
-        f"{best.strength_low:.2f} to {best.strength_high:.2f} (adjusted p = "
-        f"{p_text(best.p_adjusted)}). A gain of 1 is the average pair."
+    one_group = pooled or heeding.pairs["trial"].nunique() == 1
+    best, *others = links.itertuples()
+    low, high = sorted(map(abs, (best.strength_low, best.strength_high)))
+    text = (
+        f"One animal responds to the other in {len(links):,} of {scope}. "
+        f"{'The clearest' if others else 'That pair'}: {_link(best)}"
+        f"{'' if one_group else ' ' + in_trial(best.trial)}, {rounded(abs(best.strength))} times "
+        f"as strongly as the average pair ({interval(low, high)}; adjusted "
+        f"{p_text(best.p_adjusted)})."
     )
+    if one_group and 0 < len(others) <= OTHERS_LISTED:
+        text += f" Also, {listed(map(_link, others), OTHERS_LISTED)}."
+    steering, speed = ((links[f"{gain}_p"] <= heeding.alpha).sum() for gain in ("turning", "speed"))
+    detail = f"Taken alone, steering shows {steering:,} of these links and speed {speed:,}."
+    detail += f" In {count(mutual, 'pair')} the response runs both ways." * bool(mutual)
+    figure = "network" * one_group
+    return _finding(text, standing=Standing.MAIN, detail=detail, figure=figure)
+
+
+def _one_pair(rows: pd.DataFrame) -> Finding:
+    """Two animals alone make the average, so their two gains are set side by side."""
+    first, *back = rows.itertuples()
+    text = f"Of the two, {_link(first)} ({_gain(first)})."
+    for row in back:
+        claim = f"Also, {_link(row)}" if row.significant else "The reverse was not shown"
+        text += f" {claim} ({_gain(row)})."
+    return _finding(f"{text} A gain of 0 is no response.", standing=Standing.MAIN)
+
+
+def _gain(row: pd.Series) -> str:
+    ends = interval(row.strength_low, row.strength_high, "{:.2f}".format)
+    return f"gain {row.strength:.2f}, {ends}; adjusted {p_text(row.p_adjusted)}"
 
 
 def _link(row: pd.Series) -> str:
-    verb = "heeds" if row.kind == "heeds" else "does the opposite of the rule towards"
-    return f"{row.follower} {verb} {row.leader} (gain {row.strength:.2f})"
+    verb = "heeds" if row.kind == "heeds" else "does the opposite of the usual towards"
+    return f"{named(row.follower)} {verb} {named(row.leader)}"
 
 
-def _in_general(heeding: Influence) -> str:
+def _no_link(heeding: Influence, rows: pd.DataFrame, scope: str) -> Finding:
     """Animals may clearly heed their neighbours, in a recording too short to say which."""
-    heeds = heeding.animals["heeds"].dropna()
-    if sign_test((heeds > 0).sum(), (heeds < 0).sum()) > heeding.alpha or heeds.median() < 0:
-        return ""
-    return (
-        f" The animals do heed their neighbours as a whole ({(heeds > 0).sum():,} of "
-        f"{len(heeds):,} tracks have a gain above zero), but it takes longer to say which."
-    )
-
-
-def _most_heeded(analysis: TrackAnalysis) -> str:
-    """Name the animal that is heeded most, and compare it with the other kinds of leader."""
-    heeding, groups = analysis.heeding, analysis.leadership.groups
-    if not heeding.table["significant"].any():
-        return ""
-    if len(groups) == 1:
-        top, text = _top(heeding.animals, "animal")
-        return text + _other_leaders(analysis, top)
-    one_group = len(heeding.recurring) == len(set(heeding.individuals.of.values()))
-    text = _top(heeding.recurring, "individual")[1] if one_group else ""
-    return f"{text} {_across_trials(analysis)}".strip()
-
-
-def _top(animals: pd.DataFrame, name: str) -> tuple[str | None, str]:
-    """Return the animal that is clearly heeded most, if there is one, and a sentence."""
-    ranked = animals.dropna(subset="heeded").sort_values("heeded", ascending=False)
-    if len(ranked) < 2 or not ranked["heeded_low"].iloc[0] > 0:
-        return None, ""
-    top, second = ranked.iloc[0], ranked.iloc[1]
+    limit = rows[["strength_low", "strength_high"]].abs().max(axis=1).median()
     text = (
-        f"The animal heeded most is {top[name]} (gain {top['heeded']:.2f}, 95% interval "
-        f"{top['heeded_low']:.2f} to {top['heeded_high']:.2f})"
+        f"No animal was shown to heed a particular other ({scope}). In a typical pair, a response "
+        f"up to {rounded(limit)} times as strong as the average is not ruled out."
     )
-    errors = ranked["heeded_high"] - ranked["heeded"]
-    if top["heeded"] - second["heeded"] < (errors.iloc[:2] ** 2).sum() ** 0.5:
-        return None, f"{text}, but not clearly more than {second[name]} ({second['heeded']:.2f})."
-    return top[name], f"{text}."
+    heeds = heeding.animals["heeds"].dropna()
+    p = float(sign_test((heeds > 0).sum(), (heeds < 0).sum()))
+    if p > heeding.alpha or heeds.median() < 0:
+        return _finding(text, standing=Standing.MINOR)
+    text += (
+        f" But {(heeds > 0).sum():,} of {len(heeds):,} tracks lean towards heeding their "
+        f"neighbours as a whole (sign test, {p_text(p)})."
+    )
+    return _finding(text, standing=Standing.FOUND, p=p)
 
 
-def _other_leaders(analysis: TrackAnalysis, top: str | None) -> str:
+def _most_heeded(analysis: TrackAnalysis, single: bool) -> Iterator[Finding]:
+    """Name the animal that is heeded most, and compare it with the other kinds of leader."""
+    heeding = analysis.heeding
+    animals = heeding.animals if single else heeding.recurring
+    ranked = animals.set_index("animal" if single else "individual").dropna(subset="heeded")
+    ranked = ranked.nlargest(2, "heeded")
+    if len(ranked) < 2 or not ranked["heeded_low"].iloc[0] > 0:
+        return
+    top, second = ranked.itertuples()
+    text = (
+        f"The others respond most to {named(top.Index)}, {rounded(top.heeded)} times as strongly "
+        f"as in the average pair ({interval(top.heeded_low, top.heeded_high)})"
+    )
+    margin = ((ranked["heeded_high"] - ranked["heeded"]) ** 2).sum() ** 0.5
+    if top.heeded - second.heeded < margin:
+        text += f", but not clearly more than to {named(second.Index)} ({rounded(second.heeded)})."
+        yield _finding(text, standing=Standing.ASIDE)
+    elif single and analysis.leadership.reversals["leader_changes"].any():
+        text += ", but this averages over the reversal of their order."
+        yield _finding(text, standing=Standing.ASIDE)
+    else:
+        others = _other_leaders(analysis, top.Index) if single else ""
+        news = len(animals) > 2 or "disagree" in others
+        standing, p = Standing.FOUND if news else Standing.ASIDE, heeding.table["p_adjusted"].min()
+        yield _finding(f"{text}.{others}", standing=standing, p=p)
+
+
+def _other_leaders(analysis: TrackAnalysis, top: str) -> str:
     group, leaders = analysis.leadership.groups.iloc[0], analysis.leaders.set_index("animal")
-    named = {what: group[key] for key, what in OTHER_ORDERS.items() if pd.notna(group[key])}
-    if pd.notna(group["turns_first"]) and not leaders.loc[group["turns_first"], "leads"]:
-        del named[OTHER_ORDERS["turns_first"]]
-    if not leaders["front_p"].get(group["most_in_front"], 1) <= analysis.heeding.alpha:
-        named.pop(OTHER_ORDERS["most_in_front"], None)
-    if top is None or not named:
-        return ""
-    if differing := [f"{name} {what}" for what, name in named.items() if name != top]:
+    sure = {
+        "most_in_front": leaders["front_p"] <= analysis.heeding.alpha,
+        "turns_first": leaders["leads"] > 0,
+    }
+    others = {what: group[key] for key, what in OTHER_ORDERS.items() if sure[key].get(group[key])}
+    if differing := [f"{named(name)} {what}" for what, name in others.items() if name != top]:
         return f" Influence and order disagree: {listed(differing)}."
-    return f" It also {listed(named)}."
+    return f" It also {listed(others)}." if others else ""
 
 
-def _across_trials(analysis: TrackAnalysis) -> str:
+def _across_trials(analysis: TrackAnalysis) -> Iterator[Finding]:
     """Count the trials whose other kinds of leader are heeded more than their companions."""
     leaders = analysis.leaders.dropna(subset="heeded")
     excess = leaders["heeded"] - leaders.groupby("trial")["heeded"].transform("mean")
     excess.index = pd.MultiIndex.from_frame(leaders[["trial", "animal"]])
-    clauses, disagree = [], False
     for key, what in OTHER_ORDERS.items():
-        named = analysis.leadership.groups[["trial", key]].dropna()
-        own = excess.reindex(pd.MultiIndex.from_frame(named))
+        first = analysis.leadership.groups[["trial", key]].dropna()
+        own = excess.reindex(pd.MultiIndex.from_frame(first))
         more, less = int((own > 0).sum()), int((own < 0).sum())
-        if more + less:
-            p = float(sign_test(more, less))
-            disagree |= less > more and p <= analysis.heeding.alpha
-            clauses.append(
-                f"the animal that {what} is heeded more than its companions in {more:,} of "
-                f"{count(more + less, 'trial')} (sign test, p = {p_text(p)})"
+        if not more + less:
+            continue
+        p = float(sign_test(more, less))
+        sure, test = p <= analysis.heeding.alpha, f"sign test, {p_text(p)}"
+        if sure and less > more:
+            text = (
+                f"Influence and order disagree: the animal that {what} is heeded less than its "
+                f"companions {votes(less, more + less, test)}."
             )
-    opening = "Influence and order disagree:" if disagree else ""
-    text = f"{opening} {listed(clauses)}.".strip()
-    return text[0].upper() + text[1:] if clauses else ""
+        else:
+            claim = f"animal that {what} is heeded more than its companions"
+            text = f"The {claim}" if sure else f"Whether the {claim} is not settled: it is"
+            text += f" {votes(more, more + less, test)}."
+        yield _finding(text, standing=Standing.FOUND if sure else Standing.ASIDE, p=p)
 
 
-def _strangers(heeding: Influence) -> str:
+def _strangers(heeding: Influence) -> Finding:
     pairs, hits = len(heeding.strangers), int((heeding.strangers <= heeding.alpha).sum())
-    if not pairs:
-        return ""
     text = (
         f"As a check, animals from different trials were put together: {hits:,} of "
         f"{count(pairs, 'such pair')} ({hits / pairs:.1%}) had p <= {heeding.alpha:g}, where "
-        f"chance allows {100 * heeding.alpha:g}%."
+        f"chance allows about {100 * heeding.alpha:g}%."
     )
     if share_interval(hits, pairs)[0] <= heeding.alpha:
-        return text
-    return (
-        f"{text} That is too many: something that the trials share, such as a stimulus at a fixed "
-        "time or a fixed route, passes for influence. Do not trust the weaker links."
+        return _finding(text, standing=Standing.ASIDE)
+    detail = (
+        "Something that the trials share, such as a stimulus at a fixed time or a fixed route, "
+        "passes for influence."
     )
+    text += " That is too many: do not trust the weaker links."
+    return _finding(text, standing=Standing.WARNING, detail=detail)

@@ -1,10 +1,11 @@
 """The methods paragraph of a tracks report, with the run's real settings."""
 
-from wholeads.report.tracks.influence import influence_methods
-from wholeads.report.tracks.order import leadership_methods
 from wholeads.report.tracks.screening import track_check_methods
 from wholeads.report.words import BENJAMINI_HOCHBERG, SCHAERF, count, duration, listed
 from wholeads.tracks.analysis import TrackAnalysis
+from wholeads.tracks.order import blocks
+from wholeads.tracks.order.all_trials import Leadership
+from wholeads.tracks.rules import gains
 from wholeads.version import __version__
 
 REFERENCES = [
@@ -24,7 +25,7 @@ def tracks_methods(analysis: TrackAnalysis) -> str:
         f"({settings.method} method).",
         track_check_methods(settings.method),
         "Positions were smoothed with a Savitzky-Golay filter (span 5, degree 2) and differenced.",
-        leadership_methods(analysis.leadership, radius=settings.radius, unit=unit),
+        _leadership(analysis.leadership, radius=settings.radius, unit=unit),
         "Following Schaerf et al. (2021), we mapped each animal's speed, change in speed and turn "
         f"rate, and its neighbours' presence and heading, against the relative position of "
         f"{nearest} neighbours within {settings.radius:g} {unit} along either axis, in bins "
@@ -36,7 +37,61 @@ def tracks_methods(analysis: TrackAnalysis) -> str:
             f"({study.maps[0].min_count:,} against x alone, {study.maps[1].min_count:,} against "
             "y) were left out."
         )
-    return " ".join([*sentences, *influence_methods(analysis), *_comparison(analysis)])
+    return " ".join([*sentences, *_influence(analysis), *_comparison(analysis)])
+
+
+def _leadership(leadership: Leadership, *, radius: float, unit: str) -> str:
+    pooled = (
+        " Where the same two animals met in several trials, we pooled the trials' standard scores "
+        "by a t test with trials as the units, whose variance was moderated towards that expected "
+        "within a trial, and held the false discovery rate over these pairs separately."
+    )
+    return (
+        f"Whenever two animals were within {radius:.3g} {unit} of each other, we ordered them "
+        "along the velocity of their centre, and named as a trial's leader the animal most often "
+        "ahead of its companions (Schaerf et al. 2021). We tested each animal's share of time in "
+        "front against a half twice, allowing for autocorrelation estimated from the group and by "
+        "the variance of its companions' spells in front and behind, kept the larger p-value, and "
+        "multiplied it by the number of animals. A pair's delay was the lag, of up to "
+        f"{duration(leadership.groups['max_lag'].max())}, at which their headings correlated "
+        "most; a peak at the edge of this window was not counted. We tested the direction of "
+        "each delay by the difference between the correlations at positive and negative lags, "
+        f"across {blocks.BLOCKS} stretches of the trial, allowing for their autocorrelation, and "
+        "again across frequencies. We kept the larger p-value, combined bands of lags by Simes's "
+        "rule, and held the false discovery rate over all pairs "
+        f"at {leadership.alpha:g} (Benjamini and Hochberg 1995). Animals were ranked by a weighted "
+        "least-squares fit to the delays. Intervals on delays and ranks came from "
+        f"{blocks.DRAWS} bootstrap reweightings of the stretches."
+    ) + pooled * bool(len(leadership.pooled_delays))
+
+
+def _influence(analysis: TrackAnalysis) -> list[str]:
+    study, model, heeding = analysis.study, analysis.study.model, analysis.heeding
+    if not study.rules:
+        return []
+    found = " (taken from the outline of the tracks)" * model.finds_walls
+    wall = f", the nearest wall{found}" * model.walls
+    sentences = [
+        f"We averaged unsmoothed positions over steps of {duration(model.step)} and regressed each "
+        "animal's next turn and change in speed on penalised splines of the distance to each "
+        "neighbour, for attraction, alignment and speed matching, allowing for its own speed"
+        f"{wall} and its last three responses. Bands are 95% jackknife intervals."
+    ]
+    if heeding.pairs["p"].count():
+        sentences.append(
+            "For each ordered pair we then fitted one gain on this shared rule, with the neighbour "
+            "as it was a step earlier, given all other neighbours and the animal's own past and "
+            "place. The rule was fitted without the responses that it was to explain. Errors came "
+            f"from a jackknife over {gains.BLOCKS} blocks of time, and the false discovery rate "
+            f"over {count(heeding.pairs['p'].count(), 'ordered pair')} was held at "
+            f"{heeding.alpha:g} (Benjamini and Hochberg 1995)."
+        )
+    if len(heeding.pooled):
+        sentences.append(
+            "Gains of the same two animals were averaged over trials, weighted by their "
+            "information, and adjusted as a family of their own."
+        )
+    return sentences
 
 
 def _comparison(analysis: TrackAnalysis) -> list[str]:

@@ -1,18 +1,24 @@
 """The report's data check for tracks: what was read, used and left out, and why."""
 
+from collections.abc import Iterator
+from functools import partial
+
 import pandas as pd
 
-from wholeads.report.parts import Listing, Part, Section
-from wholeads.report.words import count, duration, listed
+from wholeads.report.parts import Listing, Part
+from wholeads.report.verdict import Finding, Standing, Topic
+from wholeads.report.words import count, duration, in_trial, listed, named
 from wholeads.tracks.screening.check import BODY_POINT
 
 SHOWN = "frames_seen frames_used left_out gaps jumps swaps flips resting_share typical_speed"
 GRAVEST = ["reversal", "swap", "swap and back", "shared gap", "flip", "jump"]
 
+_finding = partial(Finding, topic=Topic.CHECK, figure="suspects")
 
-def track_check_section(
+
+def track_check_parts(
     animals: pd.DataFrame, suspects: pd.DataFrame, *, unit: str, method: str = "default"
-) -> Section:
+) -> list[Part]:
     """Describe the rows of `screen_trial`, joined over the trials."""
     several = animals["trial"].nunique() > 1
     lost = 1 - animals["frames_used"] / animals["frames_seen"].clip(lower=1)
@@ -22,12 +28,10 @@ def track_check_section(
         worst_first[[*(["trial"] if several else []), "animal", *SHOWN.split()]],
         "animals.csv",
     )
-    faults = [
-        *track_check_findings(animals, suspects, method=method),
-        *_lesser_faults(animals, suspects, method),
-    ]
-    text = " ".join(faults) or "No gaps, jumps, swaps, flips, fragments or copies were found."
-    parts: list[Part] = [_totals(animals), text, _pace(animals, unit, method), table]
+    faults = _lesser_faults(animals, suspects, method)
+    if not faults and not any(track_check_findings(animals, suspects, method=method)):
+        faults = ["No gaps, jumps, swaps, flips, fragments or copies were found."]
+    parts: list[Part] = [" ".join([_totals(animals), *faults]), _pace(animals, unit, method), table]
     if len(suspects):
         gravest = suspects.sort_values(
             "kind", key=lambda kinds: kinds.map(GRAVEST.index), kind="stable"
@@ -38,45 +42,50 @@ def track_check_section(
         )
         shown = gravest if several else gravest.drop(columns="trial")
         parts.append(Listing(caption, shown, "suspects.csv"))
-    return Section("Data check", parts)
+    return parts
 
 
 def track_check_findings(
     animals: pd.DataFrame, suspects: pd.DataFrame, *, method: str = "default"
-) -> list[str]:
+) -> Iterator[Finding]:
     """Name the faults that could change who leads, and what was done about them."""
     copies, flipped = animals[animals["same_as"] != ""], animals[animals["flips"] > 0]
     fragments = animals[animals["fragment"] & (animals["left_out"] == "")]
-    cleaned, findings = method == "default", []
+    cleaned = method == "default"
     if len(copies):
         how = (
             copies["left_out"].map({BODY_POINT: " is a point on the body of "}).fillna(" repeats ")
         )
-        pairs = (_names(copies, animals) + how + copies["same_as"]).tolist()
+        pairs = (_names(copies, animals) + how + copies["same_as"].map(named)).tolist()
         done = "Each extra track was left out" if cleaned else "The published method keeps both"
-        findings.append(f"One animal seems to have two tracks: {listed(pairs)}. {done}.")
-    several = animals["trial"].nunique() > 1
-    findings += _swaps(suspects, several, cleaned)
+        text = f"One animal seems to have two tracks: {listed(pairs, 3)}. {done}."
+        yield _finding(text, standing=Standing.MINOR if cleaned else Standing.WARNING)
+    yield from _swaps(suspects, animals["trial"].nunique() > 1, cleaned)
     if len(flipped):
         done = "Those stretches were left out" if cleaned else "The published method keeps them"
-        findings.append(
-            f"The tracked point seems to flip between head and tail in "
-            f"{listed(_names(flipped, animals))} ({count(flipped['flips'].sum(), 'time')}), which "
-            f"makes an animal seem to follow. {done}. If you can, export the body's centre."
+        text = (
+            "The tracked point seems to flip between head and tail in "
+            f"{listed(_names(flipped, animals), 2)} ({count(flipped['flips'].sum(), 'time')}), "
+            f"which makes an animal seem to follow. {done}. If you can, export the body's centre."
         )
+        yield _finding(text, standing=Standing.WARNING)
     if len(fragments):
-        findings.append(
-            f"{count(len(fragments), 'track')} ({listed(_names(fragments, animals))}) had under "
-            "half as many frames as the fullest, and may be pieces of other animals' tracks. Each "
-            "is treated as an animal of its own."
+        text = (
+            f"{count(len(fragments), 'track')} of {len(animals):,} had under half as many "
+            "positions as the fullest. Each counts as an animal of its own, which is wrong if a "
+            "tracker has split one animal into pieces."
         )
-    return findings
+        detail = f"Those tracks: {listed(_names(fragments, animals))}."
+        yield _finding(text, standing=Standing.MINOR, detail=detail)
 
 
-def _swaps(suspects: pd.DataFrame, several: bool, cleaned: bool) -> list[str]:
-    """By default reversals are told with the leaders, since they decide whether one is named."""
+def _swaps(suspects: pd.DataFrame, several: bool, cleaned: bool) -> Iterator[Finding]:
+    """By default reversals are told with the order, since they decide whether a leader is named."""
     kinds = {
-        "swap": ("Tracks seem to change animals", "They were cut there, and keep their names"),
+        "swap": (
+            "Tracks seem to change animals",
+            "They were cut there but keep their names, so a name may stand for several animals",
+        ),
         "swap and back": (
             "Tracks seem to change animals and later change back",
             "They were mended",
@@ -84,20 +93,22 @@ def _swaps(suspects: pd.DataFrame, several: bool, cleaned: bool) -> list[str]:
     }
     if not cleaned:
         kinds["reversal"] = "The order of two animals reverses, as after an unseen swap,", ""
-    findings = []
     for kind, (what, done) in kinds.items():
         rows = suspects[suspects["kind"] == kind]
+        if rows.empty:
+            continue
         moments = (
-            f"{row.animal} and {row.other} at {row.start:,.1f} s"
-            + f" of trial {row.trial}" * several
+            f"{named(row.animal)} and {named(row.other)} at {row.start:,.1f} s"
+            + f" {in_trial(row.trial)}" * several
             for row in rows.itertuples()
         )
-        if len(rows):
-            findings.append(
-                f"{what} at {count(len(rows), 'moment')} ({listed(moments, 3)}; see suspects.csv). "
-                f"{done if cleaned else 'The published method leaves them so'}."
-            )
-    return findings
+        mended = cleaned and kind == "swap and back"
+        yield _finding(
+            f"{what} at {count(len(rows), 'moment')} (see suspects.csv). "
+            f"{done if cleaned else 'The published method leaves them so'}.",
+            standing=Standing.ASIDE if mended else Standing.WARNING,
+            detail=f"Where: {listed(moments, 3)}.",
+        )
 
 
 def track_check_methods(method: str = "default") -> str:
@@ -115,7 +126,8 @@ def track_check_methods(method: str = "default") -> str:
 
 def _names(rows: pd.DataFrame, animals: pd.DataFrame) -> pd.Series:
     several = animals["trial"].nunique() > 1
-    return rows["animal"] + " (trial " + rows["trial"] + ")" if several else rows["animal"]
+    names = rows["animal"].map(named)
+    return names + " " + rows["trial"].map(in_trial) if several else names
 
 
 def _totals(animals: pd.DataFrame) -> str:
@@ -156,7 +168,7 @@ def _pace(animals: pd.DataFrame, unit: str, method: str) -> str:
         return "No animal moved."
     text = (
         f"A moving animal's typical speed is {animals['typical_speed'].median():.3g} {unit} a "
-        "second. If that is wrong for your species, check --fps and --scale."
+        "second. If that is wrong for your species, so is the unit of time or of length."
     )
     resting = animals["resting_share"].mean()
     if resting >= 0.01:
