@@ -1,6 +1,6 @@
 """What was read, and what became of it: the lines that open the report and the terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,10 +8,10 @@ import pandas as pd
 from wholeads.detections.data import Detections
 from wholeads.report.words import count, duration, listed
 from wholeads.tracks.data import Tracks
+from wholeads.units import CALENDAR
 
 NOTABLE = 0.01
-# A trial that starts after 1989 is on the calendar.
-DATED = 6e8
+MOST_ALERTS = 3
 _REASONS = {
     "no_id": "no ID",
     "release": "releases or recaptures",
@@ -23,8 +23,17 @@ _REASONS = {
     "never_leaves": "tags that never leave",
     "name": "given another name",
     "with_its_track": "tracks that were copies or scraps",
+    "outside_the_chosen_times": "outside --start and --end",
     "other_station": "other stations",
 }
+
+
+def what_was_read(size: str, animals: pd.DataFrame, alerts: Sequence[str]) -> list[str]:
+    """Follow the `extent` of the data with what was lost, and the first of the reader's alerts."""
+    if len(alerts) > MOST_ALERTS + 1:
+        more = f"The data check has {len(alerts) - MOST_ALERTS} more such notes."
+        alerts = [*alerts[:MOST_ALERTS], more]
+    return [size, *losses(animals), *alerts]
 
 
 def extent(data: Tracks | Detections) -> str:
@@ -40,9 +49,10 @@ def extent(data: Tracks | Detections) -> str:
         return (
             f"Read {rows} of {animals} at {count(table['station'].nunique(), 'station')}, {when}."
         )
-    sizes, starts, lengths, rates = np.array(
-        [(len(t.animals), t.start, len(t.positions) / t.fps, t.fps) for t in data]
+    sizes, starts, ends, rates = np.array(
+        [(len(t.animals), *t.times[[0, -1]], t.fps) for t in data.packed()]
     ).T
+    lengths = ends - starts + 1 / rates
     animals = _span(f"{size:,.0f}" for size in (sizes.min(), sizes.max()))
     pace = (
         f"at a frame rate of {_span(f'{fps:.4g}' for fps in (rates.min(), rates.max()))} a second"
@@ -50,8 +60,8 @@ def extent(data: Tracks | Detections) -> str:
     if rates.max() <= 1:
         pace = f"with a position every {_span(duration(1 / f) for f in (rates.max(), rates.min()))}"
     when = f"{_span(map(duration, (lengths.min(), lengths.max())))} long"
-    if starts.min() > DATED:
-        when += f", {_dates(starts.min(), (starts + lengths - 1 / rates).max(), 'UTC')}"
+    if starts.min() > CALENDAR:
+        when += f", {_dates(starts.min(), ends.max(), 'UTC')}"
     trials = f"{count(len(data), 'trial')} of {animals} animals"
     return f"Read {trials}, {when}, {pace}."
 

@@ -8,14 +8,14 @@ from wholeads.report.detections.self_check import self_check_parts
 from wholeads.report.detections.visits import check_parts
 from wholeads.report.parts import Report, sections
 from wholeads.report.tables import graphml
-from wholeads.report.verdict import Topic
+from wholeads.report.verdict import Finding, Topic
 
 TABLES = ("animals", "pairs", "traits", "classes", "companions", "order", "roles", "moves")
 
 
-def detections_report(result: DetectionAnalysis) -> Report:
-    """Gather the findings, figures, tables and methods."""
-    found = detection_findings(result)
+def detections_report(result: DetectionAnalysis, found: list[Finding] | None = None) -> Report:
+    """Gather the figures, tables and methods, and the findings unless they are given."""
+    found = found or detection_findings(result)
     parts = {
         Topic.CHECK: check_parts(result),
         Topic.LINKS: pictures.link_parts(result),

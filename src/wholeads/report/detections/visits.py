@@ -17,6 +17,7 @@ REASONS = {
     "release": "records of a release",
     "outside_tag_dates": "outside their tag's dates",
     "outside_deployment": "outside their receiver's deployment",
+    "outside_the_chosen_times": "outside --start and --end",
     "other_station": "at other stations",
 }
 

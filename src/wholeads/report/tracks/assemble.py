@@ -10,16 +10,16 @@ from wholeads.report.tracks.methods import REFERENCES, tracks_methods
 from wholeads.report.tracks.order import leadership_sections, leadership_tables
 from wholeads.report.tracks.rules import rules_parts
 from wholeads.report.tracks.screening import track_check_parts
-from wholeads.report.verdict import Topic
+from wholeads.report.verdict import Finding, Topic
 from wholeads.report.words import count, listed, reading_notes
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.maps.labelled import maps_table
 
 
-def tracks_report(analysis: TrackAnalysis) -> Report:
-    """Gather the findings, figures, tables and methods."""
+def tracks_report(analysis: TrackAnalysis, found: list[Finding] | None = None) -> Report:
+    """Gather the figures, tables and methods, and the findings unless they are given."""
     settings, leadership = analysis.study.settings, analysis.leadership
-    found = track_findings(analysis)
+    found = found or track_findings(analysis)
     check = track_check_parts(
         analysis.animals, analysis.suspects, unit=settings.unit, method=settings.method
     )
