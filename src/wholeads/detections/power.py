@@ -10,14 +10,12 @@ import pandas as pd
 from scipy import special
 
 from wholeads.detections import tables
-from wholeads.detections.following.artefacts import pair_artefacts
-from wholeads.detections.following.links import pair_links, testable
+from wholeads.detections.following.links import pair_links
 from wholeads.detections.following.longer_studies import as_pilot, rarer_visits
-from wholeads.detections.following.routine import Routines
-from wholeads.detections.following.scores import excess_order
-from wholeads.detections.following.tally import Encounters
-from wholeads.planning.power import LEVEL, adjusted_level, link_power
+from wholeads.detections.following.model import Model
+from wholeads.planning.power import adjusted_level, link_power
 from wholeads.planning.table import (
+    LEVEL,
     LINK,
     MAIN_MULTIPLES,
     Row,
@@ -50,11 +48,12 @@ def detection_power(analysis: "DetectionAnalysis") -> pd.DataFrame:
 
 def _link_rows(analysis: "DetectionAnalysis", size: Size) -> Iterator[Row]:
     """Plant following in tested pairs drawn at random, in place of their own order."""
-    if analysis.model is None or not len((tested := testable(analysis.model[1])).pairs):
+    if analysis.model is None or not analysis.model.tested.any():
         return
-    routines, rng = analysis.model[0], stream(analysis.settings["seed"], "plan")
-    followed, lag = _own_following(routines, tested, analysis.alpha)
-    pilot = as_pilot(routines, tested, lag, rng, analysis.executor)
+    tested = analysis.model.keep(analysis.model.tested)
+    rng = stream(analysis.settings["seed"], "plan")
+    followed, lag = _own_following(tested, analysis.alpha)
+    pilot = as_pilot(tested, lag, rng, analysis.executor)
     # Some followed visits go unheard, or merge with the follower's others.
     own = min(followed / max(np.max(pilot.adds[0] - pilot.adds[1]), followed, 1e-9), 1)
     rows = np.resize(rng.permutation(len(pilot.pairs)), DRAWS)
@@ -63,7 +62,7 @@ def _link_rows(analysis: "DetectionAnalysis", size: Size) -> Iterator[Row]:
     for effect, as_in_pilot in effects_to_plant(SHARES, own).items():
         p = {longer: pilot.p_values(rows, effect, longer, rng) for longer in MAIN_MULTIPLES}
         for more, longer, sizes in size.grid(by_length=True):
-            pairs = len(tested.pairs) * more * (more * size.count - 1) / (size.count - 1)
+            pairs = len(tested.encounters.pairs) * more * (more * size.count - 1) / (size.count - 1)
             level = adjusted_level(analysis.alpha, links * more, pairs * families)
             yield sizes | {
                 "question": LINK,
@@ -82,17 +81,16 @@ def _found(p: np.ndarray, factor: float) -> np.ndarray:
     return (factor * special.ndtri(p / 2) <= special.ndtri(LEVEL / 2)).astype(float)
 
 
-def _own_following(routines: Routines, tested: Encounters, alpha: float) -> tuple[float, float]:
+def _own_following(tested: Model, alpha: float) -> tuple[float, float]:
     """Return the median share and lag of the pilot's links, or the share of its surest pair."""
+    routines, order, links = tested.routines, tested.order, pair_links(tested)
     windows = np.array(routines.scales.windows)
-    links = pair_links(routines, tested)
     sure = tables.adjusted(links, alpha)["significant"].to_numpy()
     rows = np.flatnonzero(sure) if sure.any() else [links["p"].argmin()]
     counts = (links["strength"] * links["follower_arrivals"]).to_numpy()[rows]
-    share = float(np.median(counts / rarer_visits(routines, tested.pairs[rows]).clip(1)))
+    share = float(np.median(counts / rarer_visits(routines, tested.encounters.pairs[rows]).clip(1)))
     lag = windows[-1] * (TIMER_LAG if routines.visits.timing.on_timer else PASSIVE_LAG)
     if sure.any():
-        order = excess_order(tested.sums, pair_artefacts(routines, tested))
         excess = np.where(order.first_leads[:, None], order.excess, -order.excess)[rows]
         reached = np.maximum.accumulate(np.pad(excess, ((0, 0), (1, 0))), axis=1)
         halfway = zip(counts / 2, reached, strict=True)

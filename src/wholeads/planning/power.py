@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-# One planned test is read at this level, whatever `--alpha` is.
-LEVEL = 0.05
+from wholeads.planning.table import LEVEL
+
 TAILS = (0.025, 0.975)
 
 

@@ -10,7 +10,8 @@ import pandas as pd
 MAIN_MULTIPLES, OTHER_MULTIPLES = (1, 2, 3, 4, 6, 8), (1, 2, 4, 8)
 LINK, TRAIT = "link", "trait"
 QUESTION = ["question", "predictor", "outcome"]
-ENOUGH = 0.8
+# One planned test is read at this level, whatever `--alpha` is, and this much power is enough.
+LEVEL, ENOUGH = 0.05, 0.8
 Row = dict[str, object]
 
 
