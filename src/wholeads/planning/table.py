@@ -9,7 +9,7 @@ import pandas as pd
 # Multiples of the pilot: along the axis that a question turns on, and along the other.
 MAIN_MULTIPLES, OTHER_MULTIPLES = (1, 2, 3, 4, 6, 8), (1, 2, 4, 8)
 LINK, TRAIT = "link", "trait"
-QUESTION = ["question", "predictor", "outcome"]
+QUESTION = ["question", "predictor", "outcome", "level", "versus"]
 # One planned test is read at this level, whatever `--alpha` is, and this much power is enough.
 LEVEL, ENOUGH = 0.05, 0.8
 Row = dict[str, object]
@@ -48,9 +48,9 @@ def effects_to_plant(usual: Iterable[float], pilot: float) -> dict[float, bool]:
 def plan_table(rows: Iterable[Mapping[str, object]], size: Size, extra: list[str]) -> pd.DataFrame:
     """Put rows in the columns of `plan.csv`. `extra` are those of one half."""
     columns = [
-        *(*QUESTION, "size", "effect", "power", "power_low"),
+        *(*QUESTION[:3], "size", "effect", "power", "power_low"),
         *("power_high", "power_adjusted", "size_unit", size.count_name, size.length_name),
-        *("effect_unit", "as_in_pilot", *extra),
+        *("effect_unit", "as_in_pilot", *QUESTION[3:], *extra),
     ]
     table = pd.DataFrame(list(rows), columns=columns)
     text = [*QUESTION, "size_unit", "effect_unit"]

@@ -1,13 +1,18 @@
 """Power by the size of a study and of an effect."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.axes import Axes
 
 from wholeads.errors import InputError, require_choice
 from wholeads.planning import table
 from wholeads.plots.style import LEADER, MUTED, axes_or_new, log_scale, styled
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 @styled
@@ -36,6 +41,8 @@ def plot_power(plan: pd.DataFrame, *, along: str | None = None, ax: Axes | None 
     >>> plot_power(result.plan).get_xlabel()
     'days'
     """
+    from matplotlib import colormaps
+
     if plan is None or plan.empty:
         raise InputError("There is no plan to draw. Analyse a larger pilot, with plan=True.")
     rows = table.questions(plan)[0]

@@ -1,0 +1,103 @@
+"""How large the next study must be, in one sentence for each question."""
+
+from typing import Protocol
+
+import pandas as pd
+
+from wholeads.planning import table
+from wholeads.report.verdict import Finding, Standing, Topic
+from wholeads.report.words import count, duration, rounded
+
+MOST_SHOWN = 4
+TOO_SMALL = (
+    "This run is too small to plan a study from: it tested no pair and no trait, so it shows "
+    "nothing of their errors. Record for longer, or more animals."
+)
+
+
+class Planned(Protocol):
+    """An analysis of either half."""
+
+    @property
+    def plan(self) -> pd.DataFrame | None:
+        """The rows of `plan.csv`, if they were asked for."""
+
+    @property
+    def settings(self) -> dict:
+        """The options as resolved."""
+
+
+def plan_findings(result: Planned) -> list[Finding]:
+    """Say what size each main question needs, or why the run cannot tell. The first opens."""
+    if result.plan is None:
+        return []
+    if len(result.plan):
+        first, *others = map(_needed, main_questions(result.plan))
+    elif result.settings["method"] != "default":
+        first, others = "No study was planned: --plan needs the errors of the default method.", []
+    else:
+        first, others = TOO_SMALL, []
+    asides = [Finding(text, Topic.PLAN, Standing.ASIDE) for text in others]
+    return [Finding(first, Topic.PLAN, Standing.ASKED), *asides]
+
+
+def main_questions(plan: pd.DataFrame) -> list[pd.DataFrame]:
+    """Return the first few questions, and the last, which is that of one link."""
+    questions = table.questions(plan)
+    return questions[: MOST_SHOWN - 1] + questions[MOST_SHOWN - 1 :][-1:]
+
+
+def _needed(rows: pd.DataFrame) -> str:
+    """Name the smallest study that is enough, growing along one axis if that will do."""
+    rows = rows[rows["effect"] == effect_to_quote(rows)]
+    axes = [axis for axis in table.size_axes(rows) if table.helped_by(rows, axis)]
+    cost = (rows[table.size_axes(rows)] / rows[table.size_axes(rows)].min()).prod(axis=1)
+    ways = [*(table.along(rows, axis) for axis in axes), rows.loc[cost.sort_values().index]]
+    enough = pd.concat(ways).query(f"power >= {table.ENOUGH}")
+    pilot, best = rows.loc[cost.idxmin()], rows.loc[rows["power"].idxmax()]
+    start = f"To find {_aim(pilot)} at p <= {table.LEVEL}, "
+    if pilot["power"] >= table.ENOUGH:
+        return f"{start}a study like this one ({_size(pilot, axes)}) has {_power(pilot)}."
+    now = f"where this run has {_percent(pilot['power'])}."
+    if len(enough):
+        return f"{start}plan on {_size(enough.iloc[0], axes)}: {_power(enough.iloc[0])}, {now}"
+    return f"{start}even {_size(best, axes)} would give only {_power(best)}, {now}"
+
+
+def effect_to_quote(rows: pd.DataFrame) -> float:
+    """Return the pilot's own effect, or the middle one if it shows none."""
+    own = rows["effect"][rows["as_in_pilot"]]
+    return own.iloc[0] if len(own) else rows["effect"].quantile(0.5, "higher")
+
+
+def _aim(row: pd.Series) -> str:
+    effect, own = rounded(row["effect"]), ", as in this run," if row["as_in_pilot"] else ""
+    if row["question"] == table.TRAIT:
+        trait, outcome = row["predictor"], row["outcome"].replace("_", " ")
+        if pd.isna(row["level"]):
+            return f"a change in {outcome} of {effect} per unit of {trait}{own}"
+        sides = f"{row['level']} and {row['versus']} ({trait})"
+        return f"a difference in {outcome} of {effect} between {sides}{own}"
+    if "lag" not in row:
+        return f"that one animal heeds another with a gain of {effect}{own}"
+    share, lag = rounded(100 * row["effect"]), duration(row["lag"])
+    return f"that one animal follows another on {share}% of visits after about {lag}{own}"
+
+
+def _size(row: pd.Series, axes: list[str]) -> str:
+    if "days" in row:
+        days = f"{row['days']:,g} days"
+        return f"{count(row['tags'], 'tag')} for {days}" if "tags" in axes else days
+    minutes = f"{row['minutes']:,g} minutes"
+    if row["question"] == table.LINK:
+        return f"{count(int(row['trials_together']), 'trial')} of {minutes} with that pair"
+    return f"{count(row['trials'], 'trial')} of {minutes}"
+
+
+def _power(row: pd.Series) -> str:
+    power, low, high = (_percent(row[name]) for name in ("power", "power_low", "power_high"))
+    return f"a power of {power}" + (f" (95% range {low} to {high})" if low != high else "")
+
+
+def _percent(power: float) -> str:
+    return f"{power:.0%}" if power < 0.995 else "over 99%"
