@@ -14,7 +14,7 @@ _POWERS = np.vander(np.arange(SPAN) - SPAN // 2, 3)
 SMOOTHER = _POWERS @ np.linalg.pinv(_POWERS)
 # A step this small beside the largest coordinate, or a sine this small, is rounding.
 STILL, PARALLEL = 1e-13, 1e-9
-_ARRAYS = ("position", "velocity", "heading", "speed", "speed_change", "turn_rate")
+ARRAYS = ("position", "velocity", "heading", "speed", "speed_change", "turn_rate")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +63,7 @@ class Motion:
     def frames(self, which: slice) -> "Motion":
         """Return a view of a run of frames."""
         first = which.indices(len(self.position))[0]
-        arrays = {name: getattr(self, name)[which] for name in _ARRAYS}
+        arrays = {name: getattr(self, name)[which] for name in ARRAYS}
         return replace(self, start=self.start + first / self.fps, **arrays)
 
 

@@ -14,9 +14,10 @@ from wholeads.tracks.kinematics import Motion, kinematics
 from wholeads.tracks.maps.sums import standard_sums
 from wholeads.tracks.plan import Plan
 from wholeads.tracks.rules.products import Model, products
-from wholeads.tracks.rules.steps import in_steps, places, steps_within
+from wholeads.tracks.rules.steps import frames_in, in_steps, places, steps_within
 from wholeads.tracks.rules.walls import outline
 from wholeads.tracks.screening.check import Screened, screen_trial
+from wholeads.tracks.screening.edits import Edits
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,32 +26,30 @@ class Reduced:
 
     `sums` lists the three standard maps, the custom maps and the fitted responses. `signature`
     describes a track in numbers that neither its name nor the arena's orientation affects.
+    `stride` is the number of frames in a step of the fit.
     """
 
     trial: str
     check: pd.DataFrame
     suspects: pd.DataFrame
+    edits: Edits | None
     animals: tuple[str, ...] = ()
     roles: list[str | None] = field(default_factory=list)
     frames: list[int] = field(default_factory=list)
     signature: list[tuple[float, ...]] = field(default_factory=list)
     sums: list[list[np.ndarray]] = field(default_factory=list)
-
-
-def checked(plan: Plan, trial: Trial) -> Screened:
-    """Run the data check."""
-    return screen_trial(trial, method=plan.settings.method, radius=plan.settings.radius)
+    stride: int = 1
 
 
 def checked_motion(plan: Plan, trial: Trial) -> tuple[Screened, Motion]:
     """Run the data check, and return what it leaves with its motion."""
-    screened = checked(plan, trial)
+    screened = screen_trial(trial, method=plan.settings.method, radius=plan.settings.radius)
     return screened, kinematics(screened.trial, min_speed=screened.min_speed)
 
 
 def reduce_trial(plan: Plan, screened: Screened, motion: Motion, executor: Executor) -> Reduced:
     """Choose the frames of a checked trial to compare, and sum them animal by animal."""
-    trial, check = screened.trial, (screened.animals, screened.suspects)
+    trial, check = screened.trial, (screened.animals, screened.suspects, screened.edits)
     if len(trial.animals) < 2:
         return Reduced(trial.name, *check)
     roles, compared = roles_and_frames(plan, trial, motion)
@@ -63,7 +62,8 @@ def reduce_trial(plan: Plan, screened: Screened, motion: Motion, executor: Execu
         fitted = _rule_sums(plan.model, screened, compared, executor)
         sums = [maps + rules for maps, rules in zip(sums, fitted, strict=True)]
     frames = moving.sum(axis=0).tolist()
-    return Reduced(trial.name, *check, trial.animals, roles, frames, signature, sums)
+    stride = frames_in(plan.model.step, trial)
+    return Reduced(trial.name, *check, trial.animals, roles, frames, signature, sums, stride)
 
 
 def _rule_sums(

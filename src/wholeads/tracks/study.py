@@ -20,6 +20,7 @@ from wholeads.tracks.plan import Plan, plan_study
 from wholeads.tracks.reduction import Reduced, checked_motion, reduce_trial
 from wholeads.tracks.rules.products import RESPONSES, Model
 from wholeads.tracks.rules.solving import RuleSums, Yardstick, rule_sums, yardstick
+from wholeads.tracks.screening.edits import Edits
 from wholeads.tracks.settings import TrackSettings
 from wholeads.tracks.traits import TrackKey
 
@@ -48,6 +49,8 @@ class Study:
         Each track's sums for the maps, and for the fitted rule of each response.
     yardsticks : dict
         The shared rule of each response, on which `fit_influence` measures the gains.
+    edits : dict
+        What the data check did to each trial, so that `fit_influence` need not run it again.
 
     Examples
     --------
@@ -67,6 +70,7 @@ class Study:
     maps: list[MapSums]
     rules: list[RuleSums]
     yardsticks: dict[str, Yardstick]
+    edits: dict[str, Edits]
 
     @property
     def compare(self) -> str | None:
@@ -187,6 +191,7 @@ def _study(plan: Plan, trials: list[Reduced], sums: list[np.ndarray]) -> Study:
         for layout, array in zip(layouts, sums, strict=False)
     ]
     products = list(zip(RESPONSES, sums[len(layouts) :], strict=False))
+    strides = [trial.stride for trial in trials for _ in trial.animals]
     check = pd.concat([trial.check for trial in trials], ignore_index=True)
     check = check.merge(table, "left", ["trial", "animal"]).fillna({"frames_compared": 0})
     check["individual"] = plan.individuals.labels(check["trial"], check["animal"])
@@ -198,8 +203,9 @@ def _study(plan: Plan, trials: list[Reduced], sums: list[np.ndarray]) -> Study:
         pd.concat([trial.suspects for trial in trials], ignore_index=True),
         relabelling,
         map_sums,
-        [fit for each in products if (fit := rule_sums(*each, plan.model))],
+        [fit for each in products if (fit := rule_sums(*each, plan.model, strides))],
         {each[0]: rule for each in products if (rule := yardstick(*each, plan.model))},
+        {trial.trial: trial.edits for trial in trials if trial.edits},
     )
 
 

@@ -75,6 +75,10 @@ def test_trials_that_disagree_are_tested_by_their_own_scatter():
     assert across_trials_p(scores[:, None], -1) == 1
 
 
+def test_a_few_clear_trials_that_agree_are_no_surer_than_as_many_tosses_of_a_coin():
+    assert [across_trials_p(np.full((n, 1), 9.0), 1) for n in (4, 6)] == [1 / 8, 1 / 32]
+
+
 def test_the_same_sheep_turn_first_from_drive_to_drive(real_data):
     drives = sheep_drives(real_data)
     traits = pd.DataFrame({"animal": drives[0].animals, "individual": drives[0].animals})

@@ -7,8 +7,11 @@ from shoals import COARSE, changed, shoals, with_gaps_and_rests
 from wholeads import read_tracks
 from wholeads.simulate.shoal import FISH, planted_rules
 from wholeads.tracks import Tracks, fit_influence, fit_rules, kinematics, reduce_tracks
-from wholeads.tracks.rules.products import NEXT, SAME, WHOLE, Model, products
+from wholeads.tracks.rules.products import ANSWERED, SAME, WHOLE, Model, cue_weights, products
 from wholeads.tracks.rules.steps import in_steps
+
+TEN = {"animals": 10, "trials": 3, "frames": 2400}
+MIXED = np.array([0.5, 0.7, -0.3, 0.2, -0.1])
 
 
 def fitted(fish, **options):
@@ -17,18 +20,14 @@ def fitted(fish, **options):
     return {" ".join(name): rows for name, rows in rules.groupby(["measure", "term"])}
 
 
-@pytest.mark.parametrize(
-    "options", [{"tank": 300}, {"animals": 10, "trials": 3, "frames": 2400}, {"noise": 0.3}]
-)
+@pytest.mark.parametrize("options", [{"tank": 300}, TEN, {"noise": 0.3}, TEN | {"noise": 0.3}])
 def test_planted_functions_are_recovered(options):
     functions = fitted(FISH, **options)
     names = set(functions) & set(planted_rules(FISH, np.ones(1)))
     assert len(names) == 3 + ("tank" in options)
     for name in names:
         value, true = functions[name]["value"], planted_rules(FISH, functions[name]["at"])[name]
-        # Ten fish align within a step, which blurs that function where they nearly touch.
-        blurred = "animals" in options and "alignment" in name
-        assert np.corrcoef(value, true)[0, 1] >= (0.8 if blurred else 0.95)
+        assert np.corrcoef(value, true)[0, 1] >= 0.95
         assert value @ true / (true @ true) == pytest.approx(1, abs=0.15)
 
 
@@ -50,17 +49,18 @@ def test_a_category_that_is_tracked_worse_does_not_seem_to_align_more():
     assert strength["a"] == pytest.approx(strength["b"], rel=0.2)
 
 
-def test_sums_of_products_equal_the_literal_ones():
+def test_sums_of_products_equal_the_literal_ones(monkeypatch):
     trial = changed(shoals(trials=1, animals=3, frames=90), with_gaps_and_rests)[0]
     model, raw = Model(100, 80, False), kinematics(trial, smooth=False)
     angle, turn = np.arctan2(raw.heading[..., 1], raw.heading[..., 0]), raw.turn_rate[:, 0]
     halfway = (trial.positions[1:] + trial.positions[:-1]) / 2
+    end = halfway + raw.velocity[:-1] / trial.fps / 2
 
     def row(t, late):
         cells = np.zeros(24)
         for other in (1, 2):
-            place = halfway[t - late, other] + late * raw.velocity[t - late, other] / trial.fps
-            dx, dy = place - halfway[t, 0]
+            place = halfway[t - 1, other] + raw.velocity[t - 1, other] / trial.fps
+            dx, dy = place - halfway[t, 0] if late else np.diff(end[t, [0, other]], axis=0)[0]
             if not np.isnan(dx):
                 sines = np.sin([np.arctan2(dy, dx), angle[t - late, other]] - angle[t, 0])
                 splines = model.basis("attraction", np.hypot([dx], dy))
@@ -73,10 +73,24 @@ def test_sums_of_products_equal_the_literal_ones():
             weight = raw.speed[t, 0] ** 2 / (raw.speed[t, 0] ** 2 + 40**2)
             literal[WHOLE] += weight * np.outer(row(t, 1), row(t, 1))
             literal[SAME] += weight * np.outer(row(t, 0), row(t, 0)) * (t >= 40)
-            literal[NEXT] += weight * np.outer(row(t, 0), row(t + 1, 0)) * (t >= 40)
+            answered = sum(w * row(t + 1 - k, 0) for k, w in enumerate(MIXED))
+            answered[24:] = row(t, 0)[24:]
+            literal[ANSWERED] += weight * np.outer(row(t, 0), answered) * (t >= 40)
+    monkeypatch.setattr("wholeads.tracks.rules.products.cue_weights", lambda stride: MIXED)
     fast = products(in_steps(trial, 0), slice(40, None), None, model, 0)[0][0]
     assert literal[SAME].any()
     np.testing.assert_allclose(fast, literal, atol=1e-7)
+
+
+@pytest.mark.parametrize("stride", [1, 2, 5])
+def test_the_weights_of_the_cues_undo_the_averaging_of_frames(stride):
+    walk = np.random.default_rng(0).standard_normal(40_000 * stride).cumsum().cumsum()
+    turns = np.diff(walk.reshape(-1, stride).mean(axis=1), 2)
+    lagged = np.lib.stride_tricks.sliding_window_view(turns, 4)[:, ::-1]
+    whitening = np.append(1, -np.linalg.lstsq(lagged[:, 1:], lagged[:, 0])[0])
+    later = (stride - 1) / (2 * stride)
+    expected = np.convolve([later, 1 - later], whitening / whitening.sum())
+    np.testing.assert_allclose(cue_weights(stride), expected, atol=0.03)
 
 
 def test_the_rule_reproduces_the_measured_curves():

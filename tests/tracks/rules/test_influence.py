@@ -12,6 +12,7 @@ from wholeads.simulate import simulate_influence
 from wholeads.tracks import Tracks, Trial, fit_influence, reduce_tracks
 from wholeads.tracks.rules.estimates import averaged
 from wholeads.tracks.rules.gains import _each_given_the_rest
+from wholeads.tracks.rules.influence import influence_during
 
 pytestmark = pytest.mark.filterwarnings("error")
 # fish1 ignores the others, fish3 heeds it only through fish2, and fish3 and fish4 heed each other.
@@ -116,6 +117,27 @@ def test_a_brief_track_is_flagged_and_the_rest_still_tested():
     pairs = influence(changed(Tracks(STUDY[:1]), lose)).pairs
     assert set(pairs.query("follower == 'fish4'")["flag"]) == {"little data"}
     assert ("fish1", "fish2") in links(pairs)
+
+
+def test_a_link_that_turns_round_is_found_in_each_period():
+    headings = np.random.default_rng(0).normal(0, 0.1, (2000, 2))
+    for t in range(1, 2000):
+        heeds = [0, 0.2] if t < 1000 else [0.2, 0]
+        headings[t] += headings[t - 1] + heeds * np.sin(headings[t - 1, ::-1] - headings[t - 1])
+    paths = (np.exp(1j * headings).cumsum(axis=0) + 5 * np.arange(2))[..., None].view(float)
+    tracks = Tracks([Trial("trial1", ("fish1", "fish2"), paths, 10)])
+    study = reduce_tracks(tracks, compare="animal", **COARSE)
+    early, late, never = (
+        influence_during(tracks, study, {"trial1": spans}).pairs
+        for spans in ([(0, 40), (50, 100)], [(101, 200)], [(500, 600)])
+    )
+    assert (links(early), links(late)) == ({("fish1", "fish2")}, {("fish2", "fish1")})
+    assert set(never["flag"]) == {"little data"}
+
+
+def test_tracks_other_than_the_studys_are_refused(result):
+    with pytest.raises(InputError, match="same tracks"):
+        fit_influence(changed(STUDY, lambda p: p[:-1]), result.study)
 
 
 def test_the_published_method_has_no_influence():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from validation.flock_worlds import as_trial, bursts, flock, independent, noisy
+from wholeads.simulate import simulate_flock
 from wholeads.tracks.kinematics import kinematics
 from wholeads.tracks.screening.check import screen_trial
 
@@ -124,3 +127,18 @@ def test_animals_without_a_position_keep_their_row(clean):
 @pytest.mark.parametrize("value", [0.0, np.nan, np.inf])
 def test_empty_tracks_raise_nothing(frames, value):
     assert len(screen(np.full((frames, 2, 2), value)).animals) == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_edits_of_a_check_give_the_checked_trial_again(seed):
+    rng = np.random.default_rng(seed)
+    trial = simulate_flock(animals=4, frames=500, seed=seed)[0]
+    positions = trial.positions.copy()
+    positions[100:200, :2] = trial.positions[100:200, [1, 0]]
+    positions[:, 3] = positions[:, 2]
+    positions[rng.integers(250, 500, 5), 0, 0] = rng.choice([np.nan, np.inf, 1e6], 5)
+    trial = replace(trial, positions=positions)
+    screened = screen_trial(trial)
+    again = screened.edits.applied(trial)
+    assert len(screened.edits.moved) and len(again.animals) == 3
+    np.testing.assert_array_equal(again.positions, screened.trial.positions)

@@ -1,14 +1,17 @@
 """A study's maps as labelled arrays and as long tables."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from wholeads.resampling.executor import serial_blas
 from wholeads.tracks.maps.sums import pooled
 from wholeads.tracks.study import Study
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 STANDARD_AXES = ("x", "y", "xy")
 
@@ -16,7 +19,7 @@ STANDARD_AXES = ("x", "y", "xy")
 @serial_blas()
 def interaction_maps(
     study: Study, *, p_adjusted: Mapping[tuple[str, str], np.ndarray] | None = None
-) -> xr.Dataset:
+) -> "xr.Dataset":
     """Return each category's maps.
 
     Parameters
@@ -40,6 +43,8 @@ def interaction_maps(
     >>> interaction_maps(study)["speed_xy"].dims
     ('category', 'x', 'y')
     """
+    import xarray as xr
+
     variables: dict[str, tuple] = {}
     coordinates: dict[str, object] = {"category": list(study.categories)}
     for sums in study.maps:
@@ -62,7 +67,7 @@ def map_name(measure: str, axes: str) -> str:
     return f"{measure}_{axes.replace(',', '_')}"
 
 
-def maps_table(maps: xr.Dataset, *, custom: bool = False) -> pd.DataFrame:
+def maps_table(maps: "xr.Dataset", *, custom: bool = False) -> pd.DataFrame:
     """Lay maps out as a table.
 
     Parameters
@@ -86,6 +91,8 @@ def maps_table(maps: xr.Dataset, *, custom: bool = False) -> pd.DataFrame:
     >>> list(maps_table(interaction_maps(study)))[:3]
     ['category', 'measure', 'axes']
     """
+    import xarray as xr
+
     tables = []
     for name, values in maps.items():
         if "axes" in values.attrs and custom != (values.attrs["axes"] in STANDARD_AXES):

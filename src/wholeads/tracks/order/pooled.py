@@ -64,7 +64,8 @@ def pooled_delays(evidence: Mapping[str, PairEvidence], who: Individuals) -> lis
 def across_trials_p(scores: np.ndarray, side: float) -> float:
     """Test (trial, band) scores, which may be NaN, for a mean on this side in any band.
 
-    The p-value is two-sided. Trials that disagree raise the error.
+    The p-value is two-sided. Trials that disagree raise the error. It is never below the chance
+    that they all agree, which is what counts when each has a clear leader of its own.
     """
     scores = scores[:, np.isfinite(scores).sum(axis=0) > 1]
     if not scores.size:
@@ -75,7 +76,7 @@ def across_trials_p(scores: np.ndarray, side: float) -> float:
     moderated = (freedom * own + PRIOR_TRIALS) / (freedom + PRIOR_TRIALS)
     variance = np.maximum(own, np.where(trials < FEWEST_TRIALS, 1, moderated))
     p = 2 * special.stdtr(freedom, -np.abs(mean) * np.sqrt(trials / variance))
-    return float(simes(np.where(side * mean > 0, p, 1)[None])[0])
+    return float(max(simes(np.where(side * mean > 0, p, 1)[None])[0], 0.5 ** (trials.max() - 1)))
 
 
 def _pooled(pair: tuple[str, str], meetings: Sequence[Meeting]) -> dict:

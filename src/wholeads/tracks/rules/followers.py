@@ -25,6 +25,7 @@ def follower_rows(
     arena: Arena | None,
     model: Model,
     yardsticks: Mapping[str, Yardstick],
+    stretch: np.ndarray,
     focal: int,
 ) -> tuple[Columns, Columns]:
     """Return a row for each other animal, and one for the animal itself.
@@ -33,7 +34,7 @@ def follower_rows(
     weighted by the study's evidence for each response's rule.
     """
     rules = {response: each.rules[focal] for response, each in yardsticks.items()}
-    gains, animals = animal_gains(steps, arena, model, rules, focal), len(steps.animals)
+    gains, animals = animal_gains(steps, arena, model, rules, stretch, focal), len(steps.animals)
     pairs: Columns = {}
     own: Columns = {}
     strength = np.zeros((2, BLOCKS + 1, animals))

@@ -38,11 +38,16 @@ class Gains:
 
 
 def animal_gains(
-    steps: Steps, arena: Arena | None, model: Model, rules: dict[str, np.ndarray], focal: int
+    steps: Steps,
+    arena: Arena | None,
+    model: Model,
+    rules: dict[str, np.ndarray],
+    stretch: np.ndarray,
+    focal: int,
 ) -> dict[str, Gains]:
-    """Fit each response that has enough steps. `rules` are as `called_for` takes them."""
+    """Fit each response that has enough steps. `called_for` explains `rules` and `stretch`."""
     view, gains = View(steps, arena, model, focal), {}
-    for response, (calls, functions) in called_for(steps, model, focal, rules).items():
+    for response, (calls, functions) in called_for(steps, model, focal, rules, stretch).items():
         root = step_weights(steps, model, focal, response)
         if np.count_nonzero(root) >= LEAST_STEPS and (calls @ root).any():
             gains[response] = _fit(view, response, root, calls, functions)

@@ -1,20 +1,20 @@
 """Who heeds whom in a whole study: each ordered pair's gain on the rule that all animals share."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from wholeads.intervals import Spans, end_around, from_spans
 from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.multiple import false_discovery_rate
 from wholeads.resampling.options import check_test_options
 from wholeads.tracks.data import Tracks, Trial
 from wholeads.tracks.individuals import Individuals
-from wholeads.tracks.plan import Plan
-from wholeads.tracks.reduction import checked
+from wholeads.tracks.kinematics import ARRAYS
 from wholeads.tracks.rules.estimates import (
     OLDER,
     PARTS,
@@ -24,10 +24,12 @@ from wholeads.tracks.rules.estimates import (
     within_trial,
 )
 from wholeads.tracks.rules.followers import FUNCTIONS, GAINS, Columns, follower_rows, stacked
+from wholeads.tracks.rules.products import Model
 from wholeads.tracks.rules.solving import Yardstick
-from wholeads.tracks.rules.steps import in_steps, places
+from wholeads.tracks.rules.steps import Steps, in_steps, places
 from wholeads.tracks.rules.strangers import Stranger, chosen_tracks, set_aside, strangers_p
 from wholeads.tracks.rules.walls import outline
+from wholeads.tracks.screening.edits import Edits
 from wholeads.tracks.study import Study
 
 if TYPE_CHECKING:
@@ -37,8 +39,9 @@ PAIR = ["leader", "follower"]
 OF_A_PAIR = [name + when for name in [*GAINS.values(), "strength"] for when in ("", OLDER)]
 OF_AN_ANIMAL = ["heeds", "heeded", *(name for names in FUNCTIONS.values() for name in names)]
 SWAPPED = "order reverses"
-# A trial, the place of its first track in the study, and the yardsticks of its tracks.
-Task = tuple[Trial, int, Mapping[str, Yardstick]]
+# A trial, what the data check did to it, the place of its first track in the study, the yardsticks
+# of its tracks, and the times to keep.
+Task = tuple[Trial, Edits, int, Mapping[str, Yardstick], Spans | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -147,10 +150,32 @@ def fit_influence(
     >>> pairs.loc[pairs["significant"], ["leader", "follower"]].to_numpy().tolist()
     [['fish1', 'fish2']]
     """
+    return _influence(_Tasks(tracks, study), study, alpha, executor)
+
+
+@serial_blas()
+def influence_during(
+    tracks: Tracks,
+    study: Study,
+    spans: Mapping[str, Spans],
+    *,
+    alpha: float = 0.05,
+    executor: Executor = LOCAL,
+) -> Influence:
+    """Measure the gains in some seconds of the trials that `spans` names, without strangers.
+
+    The data check, the arenas and the shared rule are those of the whole study, so the gains of
+    different periods can be compared.
+    """
+    return _influence(_Tasks(tracks, study, spans), study, alpha, executor)
+
+
+def _influence(tasks: "_Tasks", study: Study, alpha: float, executor: Executor) -> Influence:
     check_test_options(seed=0, resamples=None, alpha=alpha)
-    who, chosen = study.plan.individuals, chosen_tracks(study.tracks["trial"])
-    each_trial = partial(_one_trial, study.plan, chosen, executor.within_task)
-    trials = list(executor.map(each_trial, _Tasks(tracks, study), "Influence"))
+    who = study.plan.individuals
+    chosen = chosen_tracks(study.tracks["trial"]) if tasks.spans is None else frozenset()
+    each_trial = partial(_one_trial, study.model, chosen, executor.within_task)
+    trials = list(executor.map(each_trial, tasks, "Influence"))
     pairs = _table([trial[0] for trial in trials], ["trial", *PAIR, "flag"], OF_A_PAIR)
     animals = _table([trial[1] for trial in trials], ["trial", "animal"], OF_AN_ANIMAL)
     strangers = [stranger for trial in trials for stranger in trial[2]]
@@ -169,9 +194,12 @@ def fit_influence(
 class _Tasks:
     """The trials that the study used, read one at a time."""
 
-    def __init__(self, tracks: Tracks, study: Study) -> None:
-        self._tracks, self._yardsticks = tracks, study.yardsticks
-        self._rows = study.tracks.groupby("trial").indices if study.plan.fits else {}
+    def __init__(
+        self, tracks: Tracks, study: Study, spans: Mapping[str, Spans] | None = None
+    ) -> None:
+        self._tracks, self._study, self.spans = tracks, study, spans
+        rows = study.tracks.groupby("trial").indices if study.plan.fits else {}
+        self._rows = {name: at for name, at in rows.items() if spans is None or name in spans}
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -179,20 +207,25 @@ class _Tasks:
     def __iter__(self) -> Iterator[Task]:
         for index, name in enumerate(self._tracks.animals):
             if (rows := self._rows.get(name)) is not None:
-                own = {response: each.of(rows) for response, each in self._yardsticks.items()}
-                yield self._tracks[index], int(rows[0]), own
+                own = {response: each.of(rows) for response, each in self._study.yardsticks.items()}
+                spans = None if self.spans is None else self.spans[name]
+                yield self._tracks[index], self._study.edits[name], int(rows[0]), own, spans
 
 
 def _one_trial(
-    plan: Plan, chosen: frozenset[int], executor: Executor, task: Task
+    model: Model, chosen: frozenset[int], executor: Executor, task: Task
 ) -> tuple[Columns, Columns, list[Stranger]]:
     """The outline of the tracks is allowed for even in open country, where it does no harm."""
-    trial, first, yardsticks = task
-    screened = checked(plan, trial)
-    steps = in_steps(screened.trial, plan.model.step, screened.min_speed)
-    arena = trial.arena or outline(places(steps.position))
+    trial, edits, first, yardsticks, spans = task
+    steps = in_steps(edits.applied(trial), model.step, edits.min_speed)
+    arena, stretch = (
+        trial.arena or outline(places(steps.position)),
+        model.stretch_of(len(steps.speed)),
+    )
+    if spans is not None:
+        steps, stretch = _during(steps, stretch, trial.times, spans)
     names, focals = np.array(steps.animals, object), range(len(steps.animals))
-    fit = partial(follower_rows, steps, arena, plan.model, yardsticks)
+    fit = partial(follower_rows, steps, arena, model, yardsticks, stretch)
     pairs, animals = zip(*executor.map(fit, focals), strict=True)
     follower, leader = np.nonzero(~np.eye(len(names), dtype=bool))
     where, flag = np.full(len(leader), trial.name, object), np.full(len(leader), "", object)
@@ -205,6 +238,21 @@ def _one_trial(
         {"trial": where[: len(names)], "animal": names, **stacked(animals)},
         [set_aside(steps, arena, first + k, k) for k in focals if arena and first + k in chosen],
     )
+
+
+def _during(
+    steps: Steps, stretch: np.ndarray, times: np.ndarray, spans: Spans
+) -> tuple[Steps, np.ndarray]:
+    """Keep the steps whose responses lie within a span, with an empty step at each break."""
+    first = np.arange(len(stretch)) * steps.stride
+    last = np.minimum(first + 3 * steps.stride, len(times)) - 1
+    kept = times[last] < end_around(from_spans(spans), times[first])
+    rows = np.flatnonzero(kept | np.append(True, kept[:-1]))
+    arrays: dict[str, Any] = {name: getattr(steps, name)[rows] for name in ARRAYS}
+    for values in arrays.values():
+        values[~kept[rows]] = np.nan
+        values.flags.writeable = False
+    return replace(steps, **arrays), stretch[rows]
 
 
 def _table(rows: list[Columns], keys: list[str], names: list[str]) -> pd.DataFrame:

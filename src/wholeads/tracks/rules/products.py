@@ -1,15 +1,16 @@
 """The regressors of the rule, and each animal's sums of their products."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
-from wholeads.kernels import kernel
+from wholeads.kernels import inlined, kernel
 from wholeads.tracks.data import Arena
 from wholeads.tracks.kinematics import Motion
-from wholeads.tracks.neighbours import Samples, neighbour_samples
+from wholeads.tracks.neighbours import neighbour_samples
 from wholeads.tracks.rules.steps import Steps, places
 from wholeads.tracks.rules.walls import nearest_walls
 
@@ -25,9 +26,11 @@ SPLINES, DISTANCE_SCALE = 12, 0.6
 # the response.
 LAGS = 3
 CONSTANT, RESPONSE = -LAGS - 2, -1
-# The products of a step with itself and with the next in the frames that are compared between
-# categories, and with itself in the whole trial.
-SAME, NEXT, WHOLE = KINDS = range(3)
+# In the frames that are compared between categories, the products of a step with itself and with
+# the cues that it answers. In the whole trial, those with itself.
+SAME, ANSWERED, WHOLE = KINDS = range(3)
+# The cues of the neighbours: the step and animal of each, its place and heading, and both speeds.
+Cues = tuple[np.ndarray, ...]
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class Model:
     def basis(self, term: str, values: np.ndarray) -> np.ndarray:
         """Return the splines at these distances or speeds, as (value, spline)."""
         out = np.zeros((len(values), SPLINES))
-        _add_splines(values, self.scale(term), np.ones(len(out)), np.arange(len(out)), 0, out)
+        _add_splines(values, self.scale(term), np.ones(len(out)), 0, out)
         return out
 
     def stretch_of(self, steps: int) -> np.ndarray:
@@ -110,19 +113,28 @@ def step_weights(steps: Steps, model: Model, focal: int, response: str) -> np.nd
     return np.where(usable, speed / np.hypot(speed, model.speed / 2), 0)
 
 
-def _cues(
-    steps: Steps, others: Motion, model: Model, focal: int, responses: Iterable[str]
-) -> Iterator[tuple[str, Samples, np.ndarray, tuple[np.ndarray, np.ndarray]]]:
-    """Yield a response, neighbours, their distances, and what its two functions multiply."""
-    speed = steps.speed[:, focal]
-    for seen in neighbour_samples(steps, focal, nearest=model.nearest, others=others):
-        distance = np.sqrt(seen.x**2 + seen.y**2) + 1e-300
-        for response in responses:
-            if response == "turn_rate":
-                factors = seen.y / distance, np.ascontiguousarray(seen.facing[:, 2])
-            else:
-                factors = seen.x / distance, seen.partners(others.speed) - speed[seen.frame]
-            yield response, seen, distance, factors
+@cache
+def averaging_slopes(stride: int) -> np.ndarray:
+    """Return the slopes of a response on the last ones that the averaging of frames alone gives."""
+    spread = np.convolve(np.convolve(*np.ones((2, stride))), np.ones(stride))
+    alike = np.correlate(np.pad(spread, (0, LAGS * stride)), spread)[::stride]
+    lags = np.arange(LAGS)
+    return np.linalg.solve(alike[np.abs(lags - lags[:, None])], alike[1:])
+
+
+def cue_weights(stride: int) -> np.ndarray:
+    """Return how much a response answers the cues of the next step, its own and those before.
+
+    It is made between its own step and the next. Taking out the last responses takes out their
+    answers to the last cues too.
+    """
+    slopes, later = averaging_slopes(stride), (stride - 1) / (2 * stride)
+    return np.convolve([later, 1 - later], np.append(1, -slopes)) / (1 - slopes.sum())
+
+
+def _cues(own: Motion, others: Motion, model: Model, focal: int) -> Iterator[Cues]:
+    for seen in neighbour_samples(own, focal, nearest=model.nearest, others=others):
+        yield seen.frame, seen.partner, seen.x, seen.y, seen.facing, own.speed, others.speed
 
 
 def products(
@@ -134,19 +146,22 @@ def products(
     a heading is copied so fast that a step's delay would cost much of the power to compare it.
     """
     whole = _own_regressors(steps, arena, model, focal)
-    present = {"turn_rate": whole["turn_rate"].copy()}
-    _add_neighbours(whole, steps, steps.perceived, model, focal)
-    _add_neighbours(present, steps, steps, model, focal)
-    part = whole | present
+    part, scale = whole | {"turn_rate": whole["turn_rate"].copy()}, model.scale("attraction")
+    for cues in _cues(steps, steps.perceived, model, focal):
+        _add_cues(cues, focal, scale, *whole.values())
+    for cues in _cues(steps.present, steps.present, model, focal):
+        _add_cues(cues, focal, scale, part["turn_rate"], np.empty((0, 0)))
     sums, count = [], len(steps.speed)
     for response in RESPONSES:
-        root = step_weights(steps, model, focal, response)[:, None]
-        now = part[response] * root
-        each = np.empty(model.shape(response))
-        everything = now if whole[response] is part[response] else whole[response] * root
+        root = step_weights(steps, model, focal, response)
+        now, everything, each = part[response], whole[response], np.empty(model.shape(response))
+        answered = _answered(now, cue_weights(steps.stride), root)
+        now *= root[:, None]
+        if everything is not now:
+            everything *= root[:, None]
         for stretch, rows in enumerate(_stretches(model, *compared.indices(count)[:2])):
             each[stretch, SAME] = now[rows].T @ now[rows]
-            each[stretch, NEXT] = (now[:-1][rows] * root[:-1][rows]).T @ part[response][1:][rows]
+            each[stretch, ANSWERED] = now[rows].T @ answered[rows]
         for stretch, rows in enumerate(_stretches(model, 0, count)):
             each[stretch, WHOLE] = everything[rows].T @ everything[rows]
         sums.append(each)
@@ -162,8 +177,8 @@ def _own_regressors(
     steps: Steps, arena: Arena | None, model: Model, focal: int
 ) -> dict[str, np.ndarray]:
     """Return each response's table, with all but the columns of the neighbours filled in."""
-    rows = np.arange(len(steps.speed))
-    tables = {name: np.zeros((len(rows), model.columns(name))) for name in RESPONSES}
+    count = len(steps.speed)
+    tables = {name: np.zeros((count, model.columns(name))) for name in RESPONSES}
     for response, table in tables.items():
         table[:, CONSTANT] = 1
         for lag in range(LAGS + 1):
@@ -171,9 +186,9 @@ def _own_regressors(
 
     def add(response: str, term: str, at: np.ndarray, factor: np.ndarray) -> None:
         first, factor = model.terms(response)[term].start, np.ascontiguousarray(factor)
-        _add_splines(at, model.scale(term), factor, rows, first, tables[response])
+        _add_splines(at, model.scale(term), factor, first, tables[response])
 
-    add("speed_change", "own_speed", steps.speed[:, focal].copy(), np.ones(len(rows)))
+    add("speed_change", "own_speed", steps.speed[:, focal].copy(), np.ones(count))
     if arena is not None:
         distance, inward = nearest_walls(arena, np.nan_to_num(places(steps.position)[:, focal]))[0]
         distance = np.maximum(distance, 0)
@@ -184,32 +199,25 @@ def _own_regressors(
     return tables
 
 
-def _add_neighbours(
-    tables: dict[str, np.ndarray], steps: Steps, others: Motion, model: Model, focal: int
-) -> None:
-    scale = model.scale("attraction")
-    for response, seen, distance, factors in _cues(steps, others, model, focal, tables):
-        for k, factor in enumerate(factors):
-            _add_splines(distance, scale, factor, seen.frame, k * SPLINES, tables[response])
-
-
 def called_for(
-    steps: Steps, model: Model, focal: int, rules: dict[str, np.ndarray]
+    steps: Steps, model: Model, focal: int, rules: dict[str, np.ndarray], stretch: np.ndarray
 ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     """Return the response that the rule calls for, by (animal, step) and by (function, step).
 
-    `rules` holds each response's coefficients as (stretch, function, spline).
+    `rules` holds each response's coefficients as (stretch, function, spline), and `stretch` says
+    which of them serve for each step.
     """
     count, animals = steps.speed.shape
-    stretch, scale = model.stretch_of(count), model.scale("attraction")
-    calls = {name: (np.zeros((animals, count)), np.zeros((2, count))) for name in rules}
-    for name, seen, distance, factors in _cues(steps, steps.perceived, model, focal, rules):
-        where = stretch, seen.frame, seen.partner
-        _apply_splines(distance, scale, factors, rules[name], where, *calls[name])
-    return calls
+    none = np.zeros((model.stretches, 2, SPLINES))
+    both = np.concatenate([rules.get(response, none) for response in RESPONSES], axis=1)
+    calls, functions = np.zeros((2, animals, count)), np.zeros((4, count))
+    for cues in _cues(steps, steps.perceived, model, focal):
+        _apply_rules(cues, focal, model.scale("attraction"), both, stretch, calls, functions)
+    each = zip(RESPONSES, calls, functions.reshape(2, 2, -1), strict=True)
+    return {response: (call, parts) for response, call, parts in each if response in rules}
 
 
-@kernel
+@inlined
 def _pieces(value: float, scale: float) -> tuple[int, float, float, float]:
     """Return the first of the three splines that are above zero, and their heights."""
     along = (SPLINES - 2) * value / (value + scale)
@@ -218,44 +226,92 @@ def _pieces(value: float, scale: float) -> tuple[int, float, float, float]:
     return piece, low, 1 - low - high, high
 
 
+@inlined
+def _cue(cues: Cues, focal: int, k: int) -> tuple[float, float, float, float, float]:
+    """Return a neighbour's distance, and what the functions of turning and of speed multiply."""
+    step, x, y = np.uint64(cues[0][k]), cues[2][k], cues[3][k]
+    distance = np.sqrt(x * x + y * y) + 1e-300
+    faster = cues[6][step, np.uint64(cues[1][k])] - cues[5][step, np.uint64(focal)]
+    return distance, y / distance, cues[4][k, 2], x / distance, faster
+
+
+@inlined
+def _add(out: np.ndarray, row: int, first: int, pieces: tuple, factor: float) -> None:
+    piece, low, middle, high = pieces
+    out[np.uint64(row), np.uint64(first + piece)] += factor * low
+    out[np.uint64(row), np.uint64(first + piece + 1)] += factor * middle
+    out[np.uint64(row), np.uint64(first + piece + 2)] += factor * high
+
+
+@inlined
+def _value(rules: np.ndarray, stretch: int, function: int, pieces: tuple) -> float:
+    piece, low, middle, high = pieces
+    return (
+        low * rules[np.uint64(stretch), function, np.uint64(piece)]
+        + middle * rules[np.uint64(stretch), function, np.uint64(piece + 1)]
+        + high * rules[np.uint64(stretch), function, np.uint64(piece + 2)]
+    )
+
+
 @kernel
 def _add_splines(
-    values: np.ndarray,
-    scale: float,
-    factor: np.ndarray,
-    row: np.ndarray,
-    first: int,
-    out: np.ndarray,
+    values: np.ndarray, scale: float, factor: np.ndarray, first: int, out: np.ndarray
 ) -> None:
     for k in range(len(values)):
         if values[k] >= 0:
-            piece, low, middle, high = _pieces(values[k], scale)
-            step, column = np.uint64(row[k]), first + piece
-            out[step, np.uint64(column)] += factor[k] * low
-            out[step, np.uint64(column + 1)] += factor[k] * middle
-            out[step, np.uint64(column + 2)] += factor[k] * high
+            _add(out, k, first, _pieces(values[k], scale), factor[k])
 
 
 @kernel
-def _apply_splines(
-    values: np.ndarray,
+def _add_cues(
+    cues: Cues, focal: int, scale: float, turning: np.ndarray, speeding: np.ndarray
+) -> None:
+    for k, step in enumerate(cues[0]):
+        distance, left, across, ahead, faster = _cue(cues, focal, k)
+        pieces = _pieces(distance, scale)
+        _add(turning, step, 0, pieces, left)
+        _add(turning, step, SPLINES, pieces, across)
+        if len(speeding):
+            _add(speeding, step, 0, pieces, ahead)
+            _add(speeding, step, SPLINES, pieces, faster)
+
+
+@kernel
+def _apply_rules(
+    cues: Cues,
+    focal: int,
     scale: float,
-    factors: tuple[np.ndarray, np.ndarray],
-    rule: np.ndarray,
-    where: tuple[np.ndarray, np.ndarray, np.ndarray],
+    rules: np.ndarray,
+    stretch: np.ndarray,
     by_animal: np.ndarray,
     by_function: np.ndarray,
 ) -> None:
-    stretch, row, partner = where
-    for k in range(len(values)):
-        piece, low, middle, high = _pieces(values[k], scale)
-        step = np.uint64(row[k])
-        part = np.uint64(stretch[step])
-        for function in range(2):
-            value = factors[function][k] * (
-                low * rule[part, function, np.uint64(piece)]
-                + middle * rule[part, function, np.uint64(piece + 1)]
-                + high * rule[part, function, np.uint64(piece + 2)]
-            )
-            by_animal[np.uint64(partner[k]), step] += value
-            by_function[function, step] += value
+    for k in range(len(cues[0])):
+        distance, left, across, ahead, faster = _cue(cues, focal, k)
+        step, other = np.uint64(cues[0][k]), np.uint64(cues[1][k])
+        part, pieces = stretch[step], _pieces(distance, scale)
+        left *= _value(rules, part, 0, pieces)
+        across *= _value(rules, part, 1, pieces)
+        ahead *= _value(rules, part, 2, pieces)
+        faster *= _value(rules, part, 3, pieces)
+        by_animal[0, other, step], by_animal[1, other, step] = left + across, ahead + faster
+        by_function[0, step] += left
+        by_function[1, step] += across
+        by_function[2, step] += ahead
+        by_function[3, step] += faster
+
+
+@kernel
+def _answered(table: np.ndarray, weights: np.ndarray, root: np.ndarray) -> np.ndarray:
+    """Return the rows times `root`, with the cues mixed by `cue_weights`."""
+    steps, columns = table.shape
+    out = np.zeros((steps, columns))
+    for t in range(steps):
+        row = out[t]
+        for k in range(max(t + 2 - steps, 0), min(t + 2, len(weights))):
+            source, weight = table[t + 1 - k], weights[k] * root[t]
+            for column in range(columns + CONSTANT):
+                row[column] += weight * source[column]
+        for column in range(columns + CONSTANT, columns):
+            row[column] = root[t] * table[t, column]
+    return out

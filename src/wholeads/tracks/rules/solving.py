@@ -8,14 +8,15 @@ import numpy as np
 
 from wholeads.tracks.maps.sums import pooled
 from wholeads.tracks.rules.products import (
+    ANSWERED,
     CONSTANT,
     LAGS,
-    NEXT,
     RESPONSE,
     SAME,
     SPLINES,
     WHOLE,
     Model,
+    averaging_slopes,
 )
 
 # A fit needs this many steps, counted by their weight.
@@ -65,7 +66,8 @@ class RuleSums:
         """Return how much of the function that all animals share is in each of these fits."""
         at = self.terms[term]
         direction = self.metrics[term] @ self.shared[at]
-        return coefficients[..., at] @ direction / np.sqrt(self.shared[at] @ direction + 1e-300)
+        size = self.shared[at] @ direction
+        return coefficients[..., at] @ direction / (np.sqrt(size) if size > 0 else np.inf)
 
     def statistics(self, labels: np.ndarray, categories: int) -> np.ndarray:
         """Return (labelling, test): the largest difference between two categories' functions."""
@@ -84,8 +86,7 @@ class Yardstick:
     """The shared rule of one response, as each track is measured against it.
 
     `rules` is (track, stretch, function, spline). None was fitted to the answers that it is to
-    explain: those of its track, from its stretch on. `evidence` is the rule's chi-square, and
-    `variance` that of a step.
+    explain. `evidence` is the rule's chi-square, and `variance` that of a step.
     """
 
     rules: np.ndarray
@@ -97,12 +98,15 @@ class Yardstick:
         return replace(self, rules=self.rules[tracks])
 
 
-def rule_sums(response: str, sums: np.ndarray, model: Model) -> RuleSums | None:
+def rule_sums(
+    response: str, sums: np.ndarray, model: Model, strides: Sequence[int]
+) -> RuleSums | None:
     """Prepare sums of products as (track, stretch, kind, ...), or give None if they are too few.
 
-    A response is set against the regressors halfway through it, for which those at its start are
-    the instruments. Each track has a constant and a memory of its latest responses, and the
-    functions are scaled to the response that would result if their cue lasted.
+    A response is set against the cues that it answers, for which those at its start are the
+    instruments. Each track has a constant and a memory of its latest responses, and the
+    functions are scaled to the response that would result if their cue lasted. `strides` are the
+    frames in each track's step.
     """
     same, terms = sums[:, :, SAME], model.terms(response)
     steps, support = same[..., CONSTANT, CONSTANT], np.einsum("tsii->i", same)
@@ -113,14 +117,20 @@ def rule_sums(response: str, sums: np.ndarray, model: Model) -> RuleSums | None:
     }
     if not seen or not _enough(same):
         return None
-    halfway = same.copy()
-    halfway[..., :CONSTANT] = (same + sums[:, :, NEXT])[..., :CONSTANT] / 2
     start, raw = _without_own(same).sum(axis=(0, 1)), same.sum(axis=(0, 1))
     rough, covariance = _smoothing(start, raw, terms)
-    apart, track = _without_own(halfway), halfway.sum(axis=1)
-    first = _solved(apart.sum(axis=(0, 1)), rough)
-    alike, prompt = _with_shared_memory(track, first, _variance(start, raw))
-    plain = np.delete(halfway, OWN, axis=3)
+
+    def fit(answered: np.ndarray) -> tuple[np.ndarray, ...]:
+        apart = _without_own(answered)
+        first = _solved(apart.sum(axis=(0, 1)), rough)
+        return apart, *_with_shared_memory(answered.sum(axis=1), first, _variance(start, raw))
+
+    # A memory longer than averaging explains is inertia, and answers the cues at the step's start.
+    ratio = fit(sums[:, :, ANSWERED])[2] / [1 - averaging_slopes(k).sum() for k in strides]
+    explained = np.minimum(ratio, 1)[:, None, None, None]
+    answered = same + explained * (sums[:, :, ANSWERED] - same)
+    apart, alike, prompt = fit(answered)
+    plain = np.delete(answered, OWN, axis=3)
     penalty = rough * np.average(prompt**2, weights=steps.sum(axis=1))
 
     def lasting(equations: np.ndarray, plain: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -143,7 +153,7 @@ def rule_sums(response: str, sums: np.ndarray, model: Model) -> RuleSums | None:
         same[:, :, :CONSTANT, :CONSTANT].sum(axis=1),
         steps.sum(axis=1),
         np.linalg.solve(tested.sum(axis=0)[:, :-1], tested.sum(axis=0)[:, -1]),
-        {term: information / information.sum() for term, information in told.items()},
+        {term: _metric(information) for term, information in told.items()},
     )
 
 
@@ -157,13 +167,34 @@ def yardstick(response: str, sums: np.ndarray, model: Model) -> Yardstick | None
     penalty, _ = _smoothing(total, raw, model.terms(response))
     metric = total[SOCIAL_COLUMNS, SOCIAL_COLUMNS]
     shared = _solved(total, penalty)[SOCIAL_COLUMNS]
-    to_come = np.cumsum(equations[:, ::-1], axis=1)[:, ::-1]
-    rules = _solved(total - to_come, penalty)[..., SOCIAL_COLUMNS]
+    held_out = np.einsum("sk,tkij->tsij", ~_teaches(model.stretches), equations)
+    rules = _solved(total - held_out, penalty)[..., SOCIAL_COLUMNS]
     # All get the size of the shared rule, so that one gain means the same for every animal.
     size = max(shared @ metric @ shared, 0)
     rules *= np.sqrt(size / np.maximum((rules @ metric * rules).sum(axis=2), 1e-300))[..., None]
     rules, variance = rules.reshape(*rules.shape[:2], 2, SPLINES), _variance(total, raw)
     return Yardstick(rules, size / variance, variance) if size else None
+
+
+def _teaches(stretches: int) -> np.ndarray:
+    """Say which of a track's own stretches (column) go into the rule for each (row).
+
+    Each gets equally many, from before and after it. No two teach each other, as their chance
+    likeness would then count twice.
+    """
+    apart = np.arange(1, (stretches + 1) // 2)
+    offsets = (np.arange(stretches) - np.arange(stretches)[:, None]) % stretches
+    return np.isin(offsets, apart * (-1) ** apart % stretches)
+
+
+def _metric(information: np.ndarray) -> np.ndarray:
+    """Scale a function's information so that a constant keeps its size.
+
+    Where the data tell next to nothing, rounding leaves some of it below zero.
+    """
+    amounts, shapes = np.linalg.eigh(information)
+    told = shapes * np.maximum(amounts, 0) @ shapes.T
+    return told / (told.sum() or 1)
 
 
 def _variance(normal: np.ndarray, raw: np.ndarray) -> float:

@@ -4,7 +4,7 @@ Smoothing would mix a turn into the heading that is to explain it. Runs share no
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,14 +18,27 @@ from wholeads.tracks.settings import in_company
 SHORTEST_STEP = 0.1
 # The lengths tried, as multiples of the shortest.
 LENGTHS = (1, 1.4, 2, 3, 4, 6, 8)
+# Averaging alone gives successive turns a correlation of about twice the first. Below it they undo
+# each other. That is noise if the next longer step raises their correlation by the second.
+LASTING, RELIEF = 0.2, 0.1
 # Noise is judged on about this many steps of all the animals, and on this many of each at least.
 STEPS_JUDGED, STEPS_OF_EACH = 4_000, 100
 # A gap is bridged unless the animal crossed it faster than it made this share of its moves.
 FAST = 0.95
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Steps(Motion):
-    """The motion from step to step, with each position halfway along its step."""
+    """The motion from step to step, with each position halfway along its `stride` frames."""
+
+    stride: int = 1
+
+    @cached_property
+    def present(self) -> Motion:
+        """The animals half a frame further on, since a frame's turn is made at its end."""
+        position = self.position + self.velocity / (2 * self.stride * self.fps)
+        position.flags.writeable = False
+        return replace(self, position=position)
 
     @cached_property
     def perceived(self) -> Motion:
@@ -60,22 +73,23 @@ def in_steps(trial: Trial, duration: float, min_speed: float = 0.0) -> Steps:
 
     `min_speed` is the speed of a resting animal's jitter from frame to frame.
     """
-    stride = _frames_in(duration, trial)
+    stride = frames_in(duration, trial)
     means = _means(places(trial.positions), stride)[..., None].view(float)
     stepped = replace(trial, positions=means, fps=trial.fps / stride)
     motion = kinematics(stepped, smooth=False, min_speed=min_speed / stride)
     halfway = motion.position + motion.velocity / (2 * motion.fps)
     halfway.flags.writeable = False
-    return Steps(**vars(motion) | {"position": halfway})
+    return Steps(**vars(motion) | {"position": halfway}, stride=stride)
 
 
 def steps_within(trial: Trial, duration: float, frames: slice) -> slice:
     """Return the steps that start in a run of frames."""
     first, last, _ = frames.indices(len(trial.positions))
-    return slice(-(-first // (stride := _frames_in(duration, trial))), last // stride)
+    return slice(-(-first // (stride := frames_in(duration, trial))), last // stride)
 
 
-def _frames_in(duration: float, trial: Trial) -> int:
+def frames_in(duration: float, trial: Trial) -> int:
+    """Return the frames in a step of about so many seconds."""
     return max(round(duration * trial.fps), 1)
 
 
@@ -105,24 +119,42 @@ def _breaks(track: np.ndarray) -> np.ndarray:
 
 
 def _stride(trial: Trial) -> int:
+    """Lengthen the step while noise rules its turns, or halve it if animals correct them sooner."""
     frames, shortest = np.flatnonzero(in_company(trial)), max(SHORTEST_STEP * trial.fps, 1)
     steps = max(STEPS_JUDGED // len(trial.animals), STEPS_OF_EACH)
-    for length in LENGTHS:
-        stride = int(length * shortest + 0.6)
+
+    def turns(stride: int) -> tuple[float, float, float]:
         middle = frames[max(len(frames) - steps * stride, 0) // 2 :][: steps * stride]
-        if not _zigzags(_means(places(trial.positions)[middle], stride)):
+        return _successive_turns(_means(places(trial.positions)[middle], stride))
+
+    stride, *others = dict.fromkeys(int(length * shortest + 0.6) for length in LENGTHS)
+    agreement, error, variance = turns(stride)
+    for longer in others:
+        if agreement >= LASTING * variance:
             break
+        then = turns(longer)
+        if then[0] < agreement + RELIEF * variance:
+            half = -(-stride // 2)
+            return half if longer == others[0] and turns(half)[2] < variance else stride
+        if agreement >= -error:
+            break
+        stride, (agreement, error, variance) = longer, then
     return stride
 
 
-def _zigzags(points: np.ndarray) -> bool:
-    """An error in one position makes a turn and undoes it in the next. Fast steps count more."""
+def _successive_turns(points: np.ndarray) -> tuple[float, float, float]:
+    """Return the covariance of successive turns, its error, and their variance.
+
+    An error in one position makes a turn and undoes it in the next. Fast steps count more.
+    """
     step = np.diff(points, axis=0)
     turn = step[1:] * step[:-1].conj()
     both = turn[1:] * turn[:-1]
     known = np.abs(both) > 0
     if known.sum() < STEPS_OF_EACH:
-        return False
+        return 0.0, 0.0, 0.0
     weight, sine = np.sqrt(np.abs(both[known])), np.sin(np.angle(turn))
-    agreement = (sine[1:] * sine[:-1])[known] * np.minimum(weight, np.quantile(weight, 0.98))
-    return bool(agreement.sum() < -np.sqrt(agreement @ agreement))
+    weight = np.minimum(weight, np.quantile(weight, 0.98))
+    weight /= weight.sum()
+    agreement = (sine[1:] * sine[:-1])[known] * weight
+    return agreement.sum(), np.sqrt(agreement @ agreement), sine[1:][known] ** 2 @ weight

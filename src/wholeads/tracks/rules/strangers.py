@@ -10,6 +10,7 @@ import pandas as pd
 
 from wholeads.resampling.executor import Executor
 from wholeads.tracks.data import Arena
+from wholeads.tracks.kinematics import ARRAYS
 from wholeads.tracks.rules.estimates import p_values, within_trial
 from wholeads.tracks.rules.followers import Columns, follower_rows, stacked
 from wholeads.tracks.rules.products import Model
@@ -19,7 +20,6 @@ from wholeads.tracks.rules.walls import middle
 
 # So many tracks are each set among so many others, for at most so many steps.
 TRACKS, COMPANY, MOST_STEPS = 24, 8, 20_000
-_FIELDS = ("position", "velocity", "heading", "speed", "speed_change", "turn_rate")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +39,7 @@ def chosen_tracks(trials: pd.Series) -> frozenset[int]:
 
 def set_aside(steps: Steps, arena: Arena, track: int, focal: int) -> Stranger:
     """Copy one animal out of its trial."""
-    own = {name: getattr(steps, name)[:MOST_STEPS, [focal]] for name in _FIELDS}
+    own = {name: getattr(steps, name)[:MOST_STEPS, [focal]] for name in ARRAYS}
     return Stranger(replace(steps, animals=(steps.animals[focal],), **own), arena, track)
 
 
@@ -64,7 +64,7 @@ def _among(model: Model, yardsticks: Mapping[str, Yardstick], group: list[Strang
     one, rows = group[0], np.arange(len(group[0].steps.speed))
     fields: dict[str, Any] = {
         name: np.hstack([getattr(each.steps, name).take(rows, 0, mode="wrap") for each in group])
-        for name in _FIELDS
+        for name in ARRAYS
     }
     centres = np.array([middle(each.arena)[0] for each in group])
     fields["position"] += (centres[0] - centres)[:, None].view(float)
@@ -72,4 +72,4 @@ def _among(model: Model, yardsticks: Mapping[str, Yardstick], group: list[Strang
         values.flags.writeable = False
     steps = replace(one.steps, animals=tuple(each.steps.animals[0] for each in group), **fields)
     own = {response: each.of([one.track]) for response, each in yardsticks.items()}
-    return follower_rows(steps, one.arena, model, own, 0)[0]
+    return follower_rows(steps, one.arena, model, own, model.stretch_of(len(rows)), 0)[0]

@@ -1,6 +1,6 @@
 """The data check: what is wrong with a trial's tracks, and the trial without those faults."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from wholeads.errors import require_choice, require_positive
 from wholeads.resampling.options import METHODS
 from wholeads.tracks.data import Trial
 from wholeads.tracks.screening.copies import find_body_points, find_copies, find_merges
+from wholeads.tracks.screening.edits import Edits, edits_of
 from wholeads.tracks.screening.flips import find_flips
 from wholeads.tracks.screening.gaps import find_shared_gaps
 from wholeads.tracks.screening.jumps import find_jumps
@@ -39,12 +40,15 @@ class Screened:
         One row per animal read, as in `animals.csv`.
     suspects : DataFrame
         One row per suspect moment, as in `suspects.csv`.
+    edits : Edits or None
+        The changes to the trial, so that they can be made again. The published method makes none.
     """
 
     trial: Trial
     min_speed: float
     animals: pd.DataFrame
     suspects: pd.DataFrame
+    edits: Edits | None = None
 
     def __repr__(self) -> str:
         used = f"{len(self.trial.animals)} of {len(self.animals)} tracks used"
@@ -86,9 +90,10 @@ def screen_trial(trial: Trial, *, method: str = "default", radius: float | None 
     """
     require_choice("--method", method, METHODS)
     require_positive("--radius", radius)
-    names, acts = np.array(trial.animals, object), method == "default"
-    missing = ~np.isfinite(trial.positions).all(axis=2)
-    positions = np.where(missing[..., None], np.nan, trial.positions)
+    acts = method == "default"
+    missing = ~np.isfinite(trial.positions.view(complex)[..., 0])
+    positions = trial.positions.copy()
+    positions[missing] = np.nan
     gaps = _gaps(~missing, trial.fps)
     seen = gaps["frames_seen"]
 
@@ -128,9 +133,8 @@ def screen_trial(trial: Trial, *, method: str = "default", radius: float | None 
     if not acts:
         return Screened(trial, 0.0, table, moments)
     reversals = tuple(one.named(trial) for one in found)
-    usable = positions if kept.all() else positions[:, kept]
-    cleaned = replace(trial, animals=tuple(names[kept]), positions=usable, reversals=reversals)
-    return Screened(cleaned, min_step * trial.fps, table, moments)
+    edits = edits_of(trial, positions, kept, reversals, min_step * trial.fps)
+    return Screened(edits.usable(trial, positions), edits.min_speed, table, moments, edits)
 
 
 def _leave_out_tracks(positions: np.ndarray, trial: Trial, seen: np.ndarray) -> np.ndarray:
