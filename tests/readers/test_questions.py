@@ -182,6 +182,11 @@ def test_unlisted_numbers_are_unknown_and_directions_may_differ(tags, tmp_path):
     }
 
 
+def test_a_no_for_animals_outside_the_study_still_makes_unlisted_pairs_unknown(tags, tmp_path):
+    with pytest.raises(wl.InputError, match="do not differ in mates"):
+        known(tags, tmp_path, "animal,other,mates / 007,008,yes / Al,Cy,no")
+
+
 def test_dyads_of_tracks_match_individuals_or_tracks():
     who = {"trial": [*"aaabbb"], "animal": [*"123123"], "individual": [*"PQRRQP"]}
     tracks = study(traits=pd.DataFrame(who))

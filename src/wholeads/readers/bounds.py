@@ -102,7 +102,7 @@ def _as_written(values: pa.Array) -> pa.Array:
     if pa.types.is_duration(values.type):
         elapsed = values.to_numpy(zero_copy_only=False) / np.timedelta64(1, "s")
         return pa.array([None if np.isnan(s) else f"{s}s" for s in elapsed], pa.string())
-    text = as_text(values)
+    text = pc.utf8_normalize(as_text(values), "NFKC")
     if pa.types.is_timestamp(values.type) and not values.type.tz:
         return text if matches(text, " .*[1-9]").any() else pc.utf8_slice_codeunits(text, 0, 10)
     return text

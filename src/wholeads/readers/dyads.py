@@ -35,7 +35,7 @@ def read_dyads(table: Table, coverage: Coverage, log: Log) -> pd.DataFrame:
     for name, (values, is_blank) in _facts(table, block, roles, log).items():
         stated = given.assign(value=values.to_numpy()[given["row"]])
         column = _in_both_orders(stated[~is_blank[given["row"]]], name, table.where)
-        known[name] = _with_unlisted(column, everyone, name, log)
+        known[name] = _with_unlisted(column, values.dropna().unique(), everyone, name, log)
     dyads = pd.DataFrame(known).dropna(how="all")
     if alike := [name for name in dyads if dyads[name].nunique() < 2]:
         if len(alike) == len(known):
@@ -147,10 +147,12 @@ def _in_both_orders(stated: pd.DataFrame, name: str, where: str) -> pd.Series:
     return pd.concat(parts).drop_duplicates(KEYS).set_index(KEYS)["value"]
 
 
-def _with_unlisted(listed: pd.Series, everyone: pd.MultiIndex, name: str, log: Log) -> pd.Series:
-    """A column with one value only ticks the pairs that have it. Otherwise the rest are unknown."""
+def _with_unlisted(
+    listed: pd.Series, values: np.ndarray, everyone: pd.MultiIndex, name: str, log: Log
+) -> pd.Series:
+    """A table with one value only ticks the pairs that have it. Otherwise the rest are unknown."""
     column, unlisted = listed.reindex(everyone), ~everyone.isin(listed.index)
-    values, count = listed.dropna().unique(), f"{unlisted.sum() // 2:,} of {len(everyone) // 2:,}"
+    count = f"{unlisted.sum() // 2:,} of {len(everyone) // 2:,}"
     if len(values) == 1 and values[0] not in ("no", 0):
         value = values[0]
         rest = "no" if value == "yes" else f"not {value}" if isinstance(value, str) else 0.0
