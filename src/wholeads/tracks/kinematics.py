@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from wholeads.kernels import kernel
-from wholeads.tracks.data import Reversal, Trial, size_in_words
+from wholeads.tracks.data import Reversal, Skips, Trial, frames_at, size_in_words, spaced, spread
 
 SPAN = 5
 # Row k gives the value at frame k of the parabola fitted to five frames (Savitzky-Golay).
@@ -26,7 +27,7 @@ class Motion:
 
     Attributes
     ----------
-    trial, animals, fps, start, reversals
+    trial, animals, fps, start, reversals, skips
         As in the `Trial`, whose name is `trial`.
     position, velocity, heading : ndarray
         With a last axis of x and y. Velocity is in the unit of the tracks a second, and a heading
@@ -56,6 +57,12 @@ class Motion:
     speed_change: np.ndarray
     turn_rate: np.ndarray
     reversals: tuple[Reversal, ...] = ()
+    skips: Skips = ()
+
+    @property
+    def times(self) -> np.ndarray:
+        """The time of each frame, in seconds."""
+        return self.start + frames_at(np.arange(len(self.position)), self.skips) / self.fps
 
     def __repr__(self) -> str:
         return f"<Motion {self.trial}: {size_in_words(self.position, self.fps)}>"
@@ -64,7 +71,9 @@ class Motion:
         """Return a view of a run of frames."""
         first = which.indices(len(self.position))[0]
         arrays = {name: getattr(self, name)[which] for name in ARRAYS}
-        return replace(self, start=self.start + first / self.fps, **arrays)
+        start = self.start + float(frames_at(first, self.skips)) / self.fps
+        skips = tuple((row - first, frames) for row, frames in self.skips if row > first)
+        return replace(self, start=start, skips=skips, **arrays)
 
 
 def kinematics(trial: Trial, *, smooth: bool = True, min_speed: float = 0.0) -> Motion:
@@ -99,7 +108,22 @@ def kinematics(trial: Trial, *, smooth: bool = True, min_speed: float = 0.0) -> 
     arrays = (position, velocity, heading, speed, change, turn)
     for array in arrays:
         array.flags.writeable = False
-    return Motion(trial.name, trial.animals, trial.fps, trial.start, *arrays, trial.reversals)
+    clock = trial.fps, trial.start
+    return Motion(trial.name, trial.animals, *clock, *arrays, trial.reversals, trial.skips)
+
+
+def for_lags(motion: Motion, lags: int) -> tuple[Motion, np.ndarray]:
+    """Put back enough of the skipped frames that no lag reaches across them.
+
+    Also returns the new place of each frame, and of the end.
+    """
+    rows, skips = spaced(len(motion.position) + 1, motion.skips, lags)
+    if rows[-1] == len(motion.position):
+        return motion, rows
+    arrays: dict[str, Any] = {name: spread(getattr(motion, name), rows[:-1]) for name in ARRAYS}
+    for array in arrays.values():
+        array.flags.writeable = False
+    return replace(motion, skips=skips, **arrays), rows
 
 
 @kernel

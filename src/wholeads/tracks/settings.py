@@ -6,7 +6,7 @@ import numpy as np
 
 from wholeads.errors import InputError, require_choice, require_positive
 from wholeads.resampling.options import METHODS
-from wholeads.tracks.data import Trial
+from wholeads.tracks.data import Trial, in_company
 from wholeads.tracks.maps.bins import Bins
 
 BODY_LENGTHS, NEAREST_DISTANCES = 4, 4
@@ -44,11 +44,6 @@ class TrackSettings:
     def bins(self) -> Bins:
         """The bins of x and of y."""
         return Bins(-self.radius, self.radius, self.bin_width, self.bin_step)
-
-
-def in_company(trial: Trial) -> np.ndarray:
-    """Say in which frames two animals or more are seen."""
-    return np.isfinite(trial.positions[..., 0]) @ np.ones(len(trial.animals), np.float32) > 1
 
 
 def glance(trial: Trial) -> Glance:

@@ -132,6 +132,7 @@ def reduce_tracks(
     >>> reduce_tracks(simulate_shoals(trials=3, frames=400, seed=1), compare="kind")
     <Study: 3 trials, 6 tracks, 2 categories>
     """
+    tracks = tracks.packed()
     plan = plan_study(
         tracks,
         compare=compare,

@@ -9,7 +9,7 @@ from shoals import tandem
 
 from validation.drawn_groups import SIMULATORS, drawn_group, leadership
 from validation.flock_worlds import analyse, as_trial
-from wholeads.report.tracks.order import leadership_findings
+from wholeads.report.tracks.order_findings import leadership_findings
 from wholeads.simulate.shoal import Fish, simulate_shoals
 from wholeads.tracks.order.front_test import WAVES, _error_by_spells, _margin
 
@@ -31,7 +31,7 @@ def test_a_faster_fish_is_found_and_named(animals):
     trial = simulate_shoals(trials=1, animals=animals, frames=9000, seed=0, kinds=kinds)[0]
     result = leadership(trial)
     assert (result.leaders["front_p"] <= 0.05).tolist() == [True] + [False] * (animals - 1)
-    assert leadership_findings(result)[0].startswith("The animal most often in front was fish1")
+    assert leadership_findings(result)[0].text.startswith("Most often in front is fish1")
 
 
 def test_an_order_that_never_changes_shows_no_preference():
@@ -43,7 +43,7 @@ def test_an_order_that_never_changes_shows_no_preference():
         "places seldom change",
     ]
     assert first["front_p"] > 0.05 and first["front_share_low"] < 0.5
-    assert "places changed too seldom" in leadership_findings(result)[0]
+    assert "places changed too seldom" in leadership_findings(result)[0].text
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), max_size=30))

@@ -11,7 +11,7 @@ from shoals import tandem
 
 from validation.flock_worlds import aligning, analyse, as_trial, flock, measure
 from validation.leadership import pooled
-from wholeads.report.tracks.order import leadership_findings
+from wholeads.report.tracks.order_findings import leadership_findings
 from wholeads.tracks import Tracks, combine_leadership, kinematics, trial_leadership, who_is_who
 from wholeads.tracks.order.pooled import across_trials_p
 
@@ -36,7 +36,7 @@ def test_brief_trials_together_show_what_none_does_alone(trials):
     true = {("Abe", "Max"): 0.16, ("Zoe", "Abe"): 0.16, ("Zoe", "Max"): 0.32}
     assert rows["delay"].to_dict() == pytest.approx(true, abs=0.06)
     assert pd.Series(true).between(rows["delay_low"], rows["delay_high"]).all()
-    assert "in 3 of 3 pairs" in " ".join(leadership_findings(result))
+    assert "in 3 of 3 pairs, pooled" in " ".join(map(str, leadership_findings(result)))
 
 
 def test_the_order_of_trials_and_of_columns_changes_nothing(trials):

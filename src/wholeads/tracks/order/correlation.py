@@ -7,7 +7,7 @@ import numpy as np
 
 from wholeads.errors import InputError, require_positive
 from wholeads.kernels import kernel
-from wholeads.tracks.kinematics import Motion
+from wholeads.tracks.kinematics import Motion, for_lags
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -70,7 +70,7 @@ def directional_correlation(motion: Motion, *, max_lag: float | None = None) -> 
     import xarray as xr
 
     lags = lag_frames(motion, max_lag)
-    series = heading_series(motion, slice(None))
+    series = heading_series(for_lags(motion, lags)[0], slice(None))
     sums, counts = lagged_sums(series, series, lags, 0, series.shape[2])
     names = list(motion.animals)
     coords = {"first": names, "second": names, "lag": np.arange(-lags, lags + 1) / motion.fps}

@@ -11,8 +11,8 @@ from wholeads.errors import InputError, require_choice
 from wholeads.resampling.batches import batches
 from wholeads.resampling.executor import LOCAL, Executor
 from wholeads.resampling.options import METHODS
-from wholeads.tracks.data import Reversal
-from wholeads.tracks.kinematics import Motion
+from wholeads.tracks.data import Reversal, frames_at
+from wholeads.tracks.kinematics import Motion, for_lags
 from wholeads.tracks.order import blocks
 from wholeads.tracks.order.correlation import MAX_LAG_FRAMES, PART_OF_TRIAL, lag_frames
 from wholeads.tracks.order.front import front_places, leader_changes, name_leader, shares_of
@@ -100,9 +100,11 @@ def trial_leadership(
     cuts = [0, *bounds[1:-1], len(motion.heading)]
     places = front_places(motion, radius)
     counts = np.array([places[..., slice(*cut)].sum(axis=2) for cut in pairwise(cuts)])
-    measure = partial(
-        measure_pairs, motion, radius, bounds=bounds, seed=seed, executor=executor.within_task
-    )
+
+    def measure(window: Window) -> Pairs:
+        spaced, rows = for_lags(motion, window.lags)
+        return measure_pairs(spaced, radius, window, rows[bounds], seed, executor.within_task)
+
     window, pairs = _widened(measure, window, min(len(shared) // PART_OF_TRIAL, MAX_LAG_FRAMES))
     names = np.array(motion.animals, object)
     sure = _set_reversals_aside(motion, pairs.columns)
@@ -298,7 +300,7 @@ def _timeline(motion: Motion, counts: np.ndarray, pairs: Columns, bounds: np.nda
     times = np.hstack(
         [lead_times(animals, first, second, delays[:, [k]], weights[:, k]) for k in windows]
     )
-    seconds = motion.start + bounds / motion.fps
+    seconds = motion.start + frames_at(bounds, motion.skips) / motion.fps
     return {
         "animal": np.array(motion.animals, object).repeat(len(windows)),
         "start": np.tile(seconds[:-span], animals),

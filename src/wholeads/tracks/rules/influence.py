@@ -197,7 +197,7 @@ class _Tasks:
     def __init__(
         self, tracks: Tracks, study: Study, spans: Mapping[str, Spans] | None = None
     ) -> None:
-        self._tracks, self._study, self.spans = tracks, study, spans
+        self._tracks, self._study, self.spans = tracks.packed(), study, spans
         rows = study.tracks.groupby("trial").indices if study.plan.fits else {}
         self._rows = {name: at for name, at in rows.items() if spans is None or name in spans}
 

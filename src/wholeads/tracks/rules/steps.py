@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from wholeads.tracks.data import Trial
+from wholeads.tracks.data import Trial, in_company
 from wholeads.tracks.kinematics import Motion, kinematics
-from wholeads.tracks.settings import in_company
 
 # Seconds. Shorter steps resolve the strokes of fins and legs, and a tracker's own smoothing.
 SHORTEST_STEP = 0.1
@@ -75,7 +74,7 @@ def in_steps(trial: Trial, duration: float, min_speed: float = 0.0) -> Steps:
     """
     stride = frames_in(duration, trial)
     means = _means(places(trial.positions), stride)[..., None].view(float)
-    stepped = replace(trial, positions=means, fps=trial.fps / stride)
+    stepped = replace(trial, positions=means, fps=trial.fps / stride, skips=())
     motion = kinematics(stepped, smooth=False, min_speed=min_speed / stride)
     halfway = motion.position + motion.velocity / (2 * motion.fps)
     halfway.flags.writeable = False

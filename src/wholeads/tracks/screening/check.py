@@ -7,7 +7,7 @@ import pandas as pd
 
 from wholeads.errors import require_choice, require_positive
 from wholeads.resampling.options import METHODS
-from wholeads.tracks.data import Trial
+from wholeads.tracks.data import Trial, frames_at
 from wholeads.tracks.screening.copies import find_body_points, find_copies, find_merges
 from wholeads.tracks.screening.edits import Edits, edits_of
 from wholeads.tracks.screening.flips import find_flips
@@ -94,7 +94,7 @@ def screen_trial(trial: Trial, *, method: str = "default", radius: float | None 
     missing = ~np.isfinite(trial.positions.view(complex)[..., 0])
     positions = trial.positions.copy()
     positions[missing] = np.nan
-    gaps = _gaps(~missing, trial.fps)
+    gaps = _gaps(~missing, trial)
     seen = gaps["frames_seen"]
 
     reason, same_as = _leave_out_tracks(positions, trial, seen)
@@ -194,13 +194,13 @@ def _clean(positions: np.ndarray, fps: float) -> tuple[list[Suspect], Counts, Co
     return suspects, faults, affected
 
 
-def _gaps(seen: np.ndarray, fps: float) -> dict[str, np.ndarray]:
+def _gaps(seen: np.ndarray, trial: Trial) -> dict[str, np.ndarray]:
     """Count each animal's frames, and the gaps between its first and last."""
-    missed = [np.diff(np.flatnonzero(frames)) - 1 for frames in seen.T]
+    missed = [np.diff(frames_at(np.flatnonzero(frames), trial.skips)) - 1 for frames in seen.T]
     return {
         "frames_seen": seen.sum(axis=0),
         "gaps": np.array([np.count_nonzero(frames) for frames in missed]),
-        "longest_gap": np.array([frames.max(initial=0) / fps for frames in missed]),
+        "longest_gap": np.array([frames.max(initial=0) / trial.fps for frames in missed]),
     }
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import special
 
 from wholeads.kernels import kernel
-from wholeads.tracks.data import Reversal, Trial
+from wholeads.tracks.data import Reversal, Trial, frames_at
 from wholeads.tracks.order.front import course_places, front_order, name_leader, shares_of
 from wholeads.tracks.screening.steps import lengths
 from wholeads.tracks.screening.suspects import NOBODY, Suspect
@@ -55,7 +55,8 @@ class Found:
 
     def named(self, trial: Trial) -> Reversal:
         """Put it in seconds and names."""
-        start, end = (trial.start + frame / trial.fps for frame in (self.start, self.end))
+        frames = frames_at(np.array([self.start, self.end]), trial.skips)
+        start, end = (trial.start + frames / trial.fps).tolist()
         ahead, behind = trial.animals[self.ahead], trial.animals[self.behind]
         return Reversal(
             start, end, ahead, behind, self.at_cut, self.leader_changes, self.front, self.turning

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wholeads.tracks.data import Trial
+from wholeads.tracks.data import Trial, frames_at
 
 NOBODY = -1
 ACTIONS = {
@@ -36,8 +36,8 @@ def suspects_table(trial: Trial, suspects: Iterable[Suspect], *, acted: bool) ->
     start, end, animal, other = np.array([row[1:] for row in rows], int).reshape(-1, 4).T
     columns = {
         "trial": [trial.name] * len(rows),
-        "start": trial.start + start / trial.fps,
-        "end": trial.start + end / trial.fps,
+        "start": trial.start + frames_at(start, trial.skips) / trial.fps,
+        "end": trial.start + frames_at(end, trial.skips) / trial.fps,
         "animal": names[animal],
         "other": names[other],
         "kind": [row.kind for row in rows],
