@@ -7,10 +7,6 @@ from wholeads.report.words import BENJAMINI_HOCHBERG, FERNANDEZ_GRACIA, count, l
 from wholeads.units import HOUR
 from wholeads.version import __version__
 
-POWERLAW = (
-    "Alstott J, Bullmore E, Plenz D (2014). powerlaw: a Python package for analysis of "
-    "heavy-tailed distributions. PLoS ONE 9: e85777."
-)
 RESHUFFLED = {
     "global": "identities over all detections at the station",
     "pair": "identities within the pair",
@@ -43,8 +39,7 @@ def detection_methods(result: DetectionAnalysis) -> tuple[str, list[str]]:
                 "of all pairs, by permuting labels over animals, with Holm's correction by trait. "
                 "An order also had to stand out from the pooled errors of its pairs."
             )
-    sentences.append("Power laws were fitted to gaps with powerlaw (Alstott et al. 2014).")
-    return " ".join(sentences), [POWERLAW, *[BENJAMINI_HOCHBERG] * default, FERNANDEZ_GRACIA]
+    return " ".join(sentences), [*[BENJAMINI_HOCHBERG] * default, FERNANDEZ_GRACIA]
 
 
 def _published(result: DetectionAnalysis) -> list[str]:

@@ -160,11 +160,12 @@ def _turning(leadership: Leadership) -> Iterator[Finding]:
     links = strongest_first(leadership.trial_delays.query("significant"))
     if len(lasting):
         text = _delays(lasting, len(pooled), ", pooled over trials", "")
-        few = "A link over fewer than six trials describes those, and may be no lasting habit."
-        detail = few * bool((lasting["trials"] < FEWEST_TRIALS).any())
-        yield Finding(text, Topic.TURNING, Standing.FOUND, lasting["p_adjusted"].min(), detail)
-    habit = "Pooled over trials, no pair was shown to keep its order."
-    habit *= lasting.empty and len(pooled) > 0
+        yield Finding(text, Topic.TURNING, Standing.FOUND, lasting["p_adjusted"].min())
+    habit = ""
+    if lasting.empty and len(pooled):
+        habit = "Pooled over trials, no pair was shown to keep its order."
+        if pooled["trials"].max() < FEWEST_TRIALS:
+            habit = f"It takes {FEWEST_TRIALS} trials of a pair to show that it keeps its order."
     if links.empty:
         yield _no_link(leadership, len(lasting) > 0, habit)
         return
