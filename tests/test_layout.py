@@ -52,6 +52,7 @@ QUESTIONS = {
         "maps": set(),
         "rules": {"maps"},
         "comparison": {"maps", "order", "rules"},
+        "effects": {"order", "rules", "screening"},
     },
     "detections": {
         "visits": set(),

@@ -1,5 +1,8 @@
 """The command line: a thin layer over `import wholeads`."""
 
+import atexit
+import gc
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -9,7 +12,8 @@ from typing import Annotated, Any
 import typer
 
 import wholeads as wl
-from wholeads.options import DETECTIONS, TRACKS
+from wholeads.options import DETECTIONS, TRACKS, Option
+from wholeads.report.drawing import second_process
 from wholeads.run_record import RUN_RECORD
 from wholeads.terminal import print_wrapped, printable, progress_bar
 
@@ -30,14 +34,8 @@ def _option(metavar: str, text: str, default: str | bool = True, *names: str) ->
     return typer.Option(*names, metavar=metavar or None, help=text, show_default=default)
 
 
-def _of_tracks(name: str) -> Any:
-    return _option(TRACKS[name].metavar, TRACKS[name].text, TRACKS[name].default or True)
-
-
-def _of_detections(name: str) -> Any:
-    return _option(
-        DETECTIONS[name].metavar, DETECTIONS[name].text, DETECTIONS[name].default or True
-    )
+def _described(option: Option, *names: str) -> Any:
+    return _option(option.metavar, option.text, option.default or True, *names)
 
 
 Text = str | None
@@ -45,9 +43,9 @@ Number = float | None
 Count = int | None
 Paths = Annotated[list[str], typer.Argument(metavar="PATH", help="Files, folders or globs.")]
 Out = Annotated[Path, _option("DIR", "Folder for the results.")]
-Seed = Annotated[int, _of_tracks("seed")]
-Resamples = Annotated[Count, _of_tracks("resamples")]
-Method = Annotated[str, _of_tracks("method")]
+Seed = Annotated[int, _described(TRACKS["seed"])]
+Resamples = Annotated[Count, _described(TRACKS["resamples"])]
+Method = Annotated[str, _described(TRACKS["method"])]
 TrackColumns = Annotated[
     Text,
     _option(
@@ -71,7 +69,12 @@ TimeFormat = Annotated[
     Text, _option("FORMAT", "Such as '%d/%m/%Y %H:%M' or seconds.", "recognised")
 ]
 Scheduler = Annotated[Text, _option("ADDRESS", "Run on this Dask scheduler.", "this machine")]
-FROM_FILE, MAPS, REPEATS = "from the file", TRACKS["maps"], TRACKS["repeatability"]
+Start = Annotated[Text, _described(TRACKS["start"])]
+End = Annotated[Text, _described(TRACKS["end"])]
+Periods = Annotated[Text, _described(TRACKS["periods"])]
+Dyads = Annotated[Text, _described(TRACKS["dyads"])]
+Plan = Annotated[bool, _described(TRACKS["plan"], "--plan")]
+FROM_FILE, MAPS = "from the file", TRACKS["maps"]
 
 
 def _show_version(asked: bool) -> None:
@@ -90,6 +93,7 @@ def _options(
 
 
 @app.command()
+@second_process()
 def demo(out: Out = Path("wholeads-demo"), seed: Seed = 0) -> None:
     """Run both analyses on simulated animals."""
     shoal = wl.simulate.simulate_kind("influence", seed=seed)
@@ -103,6 +107,7 @@ def demo(out: Out = Path("wholeads-demo"), seed: Seed = 0) -> None:
 
 
 @app.command()
+@second_process()
 def tracks(
     paths: Paths,
     fps: Annotated[Number, _option("N", "Frames per second.", FROM_FILE)] = None,
@@ -111,18 +116,21 @@ def tracks(
     ] = None,
     unit: Annotated[Text, _option("NAME", "Unit of length, such as mm.", FROM_FILE)] = None,
     animals: Animals = None,
-    compare: Annotated[Text, _of_tracks("compare")] = None,
-    radius: Annotated[Number, _of_tracks("radius")] = None,
-    bin_width: Annotated[Number, _of_tracks("bin_width")] = None,
-    bin_step: Annotated[Number, _of_tracks("bin_step")] = None,
-    max_lag: Annotated[Number, _of_tracks("max_lag")] = None,
-    neighbours: Annotated[Count, _of_tracks("neighbours")] = None,
+    compare: Annotated[Text, _described(TRACKS["compare"])] = None,
+    start: Start = None,
+    end: End = None,
+    periods: Periods = None,
+    dyads: Dyads = None,
+    plan: Plan = False,
+    radius: Annotated[Number, _described(TRACKS["radius"])] = None,
+    bin_width: Annotated[Number, _described(TRACKS["bin_width"])] = None,
+    bin_step: Annotated[Number, _described(TRACKS["bin_step"])] = None,
+    max_lag: Annotated[Number, _described(TRACKS["max_lag"])] = None,
+    neighbours: Annotated[Count, _described(TRACKS["neighbours"])] = None,
     map: Annotated[
         list[str] | None, _option(MAPS.metavar, f"{MAPS.text} Repeatable.", MAPS.default)
     ] = None,
-    repeatability: Annotated[
-        bool, _option("", REPEATS.text, REPEATS.default, "--repeatability")
-    ] = False,
+    repeatability: Annotated[bool, _described(TRACKS["repeatability"], "--repeatability")] = False,
     arena: Annotated[
         Text,
         _option(
@@ -138,7 +146,7 @@ def tracks(
     time_format: TimeFormat = None,
     method: Method = "default",
     resamples: Resamples = None,
-    alpha: Annotated[float, _of_tracks("alpha")] = 0.05,
+    alpha: Annotated[float, _described(TRACKS["alpha"])] = 0.05,
     seed: Seed = 0,
     scheduler: Scheduler = None,
     out: Out = Path("wholeads-tracks"),
@@ -162,6 +170,11 @@ def tracks(
         out,
         scheduler,
         compare=compare,
+        start=start,
+        end=end,
+        periods=periods,
+        dyads=dyads,
+        plan=plan,
         radius=radius,
         bin_width=bin_width,
         bin_step=bin_step,
@@ -177,13 +190,19 @@ def tracks(
 
 
 @app.command()
+@second_process()
 def detections(
     paths: Paths,
     animals: Animals = None,
     deployments: Annotated[
         Text, _option("FILE", "Table of stations, receivers and dates.", "one in the folder")
     ] = None,
-    traits: Annotated[Text, _of_detections("traits")] = None,
+    traits: Annotated[Text, _described(DETECTIONS["traits"])] = None,
+    start: Start = None,
+    end: End = None,
+    periods: Periods = None,
+    dyads: Dyads = None,
+    plan: Plan = False,
     station: Annotated[
         list[str] | None, _option("NAME", "Keep only this station. Repeatable.", "all")
     ] = None,
@@ -191,15 +210,15 @@ def detections(
     clock_zone: Annotated[
         Text, _option("ZONE", "The zone that the times are really in.", "as the files state")
     ] = None,
-    visit_gap: Annotated[Text, _of_detections("visit_gap")] = None,
-    max_lag: Annotated[Text, _of_detections("max_lag")] = None,
-    cycle: Annotated[Text, _of_detections("cycle")] = None,
+    visit_gap: Annotated[Text, _described(DETECTIONS["visit_gap"])] = None,
+    max_lag: Annotated[Text, _described(DETECTIONS["max_lag"])] = None,
+    cycle: Annotated[Text, _described(DETECTIONS["cycle"])] = None,
     columns: DetectionColumns = None,
     time_format: TimeFormat = None,
     method: Method = "default",
-    scheme: Annotated[str, _of_detections("scheme")] = "global",
+    scheme: Annotated[str, _described(DETECTIONS["scheme"])] = "global",
     resamples: Resamples = None,
-    alpha: Annotated[Number, _of_detections("alpha")] = None,
+    alpha: Annotated[Number, _described(DETECTIONS["alpha"])] = None,
     seed: Seed = 0,
     scheduler: Scheduler = None,
     out: Out = Path("wholeads-detections"),
@@ -220,6 +239,11 @@ def detections(
         out,
         scheduler,
         traits=traits,
+        start=start,
+        end=end,
+        periods=periods,
+        dyads=dyads,
+        plan=plan,
         visit_gap=visit_gap,
         max_lag=max_lag,
         cycle=cycle,
@@ -278,6 +302,11 @@ def _run(
 
 def main() -> None:
     """Run the command. What the user can put right is told in one message, with no traceback."""
+    # Matrix products run on one thread, so a pool of them would only delay the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage, and looking through them is a sixth of a small run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

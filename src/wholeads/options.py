@@ -23,8 +23,10 @@ _SHARED = {
 _DURATION = "str or float"
 _TIME, _TABLE = "str, float or datetime", "path or DataFrame"
 _QUESTIONS = {
-    "start": Option("TIME", _TIME, "Leave out what comes before this date or time.", "the first"),
-    "end": Option("TIME", _TIME, "Leave out what comes after this date or time.", "the last"),
+    "start": Option(
+        "TIME", _TIME, "Use only the time from here: a date, or 90, 5min or 1:30.", "all"
+    ),
+    "end": Option("TIME", _TIME, "Use only the time up to here. A date includes its day.", "all"),
     "periods": Option("FILE", _TABLE, "Periods to compare, as period, start and end.", "none"),
     "dyads": Option(
         "FILE", _TABLE, "What is known of pairs, after the columns animal and other.", "none"

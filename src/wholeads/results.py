@@ -6,19 +6,20 @@ from functools import cached_property
 from inspect import cleandoc, signature
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from wholeads.detections import analysis as detection_analysis
 from wholeads.options import DETECTIONS, TRACKS, Option, parameter_lines
 from wholeads.provenance import Provenance
-from wholeads.report.reading import extent, losses
+from wholeads.readers.questions import prepare
+from wholeads.report.reading import extent, what_was_read
+from wholeads.report.verdict import Finding, opening
 from wholeads.resampling.executor import Progress
 from wholeads.tracks import analysis as track_analysis
 
 if TYPE_CHECKING:
     from wholeads.report.parts import Report
 
-Arguments = ParamSpec("Arguments")
 Saving = TypeVar("Saving", bound="Result")
 
 
@@ -31,7 +32,11 @@ class Result:
     @property
     def what_was_read(self) -> list[str]:
         """The size and dates of the data, and what was left out, changed or reinterpreted."""
-        return [self._extent, *losses(self.animals), *self.provenance.alerts]  # type: ignore[attr-defined]
+        return what_was_read(self._extent, self.animals, self.provenance.alerts)  # type: ignore[attr-defined]
+
+    @cached_property
+    def _found(self) -> list[Finding]:
+        raise NotImplementedError
 
     @cached_property
     def _report(self) -> "Report":
@@ -39,8 +44,8 @@ class Result:
 
     @property
     def findings(self) -> list[str]:
-        """What was found, in the plain sentences that open the report."""
-        return self._report.findings
+        """The findings that open the report, five at most, in plain sentences."""
+        return [finding.text for finding in opening(self._found)]
 
     def save(self, folder: str | PathLike[str], *, progress: Progress | None = None) -> Path:
         """Write the same files as the command does.
@@ -78,7 +83,15 @@ class TrackResult(track_analysis.TrackAnalysis, Result):
     graph : networkx.DiGraph
         The significant influences, from leader to follower.
     leaders : pandas.DataFrame
-        Each animal's time in front, its rank in turning, and how much it heeds and is heeded.
+        One row for each animal in each trial, with its traits and every measure.
+    groups, group_timeline : pandas.DataFrame
+        Each trial's polarisation, spread, spacing and speed, overall and through time.
+    effects, effects_given : pandas.DataFrame
+        The effects of traits, periods and dyads, and of traits given others that they go with.
+    periods, changes : pandas.DataFrame or None
+        With periods: the rows of `leaders` for each, and how much each animal changed.
+    plan : pandas.DataFrame or None
+        Power by size of study, if that was asked for.
     delays : pandas.DataFrame
         For each pair, who turns first and by how long.
     rules : pandas.DataFrame
@@ -91,7 +104,9 @@ class TrackResult(track_analysis.TrackAnalysis, Result):
         Those tests repeated, if that was asked for.
     animals, suspects : pandas.DataFrame
         The data check, by animal and by suspect moment.
-    heeding, leadership, comparison, study
+    sketches : dict
+        Each trial's thinned paths, arena and suspect moments, for the plots.
+    heeding, leadership, comparison, answers, study
         The full results of the steps, and the sums behind them.
     settings : dict
         The options as resolved.
@@ -107,10 +122,16 @@ class TrackResult(track_analysis.TrackAnalysis, Result):
     """
 
     @cached_property
+    def _found(self) -> list[Finding]:
+        from wholeads.report.tracks.findings import track_findings
+
+        return track_findings(self)
+
+    @cached_property
     def _report(self) -> "Report":
         from wholeads.report.tracks.assemble import tracks_report
 
-        return tracks_report(self)
+        return tracks_report(self, self._found)
 
 
 class DetectionResult(detection_analysis.DetectionAnalysis, Result):
@@ -126,6 +147,16 @@ class DetectionResult(detection_analysis.DetectionAnalysis, Result):
         Each tested pair at each station and pooled, with its leader, strength and p-value.
     graph, companion_graph : networkx.DiGraph, networkx.Graph
         The significant links from leader to follower, and who arrives together.
+    leaders : pandas.DataFrame
+        One row for each animal, with its traits and how much it leads and follows.
+    effects, effects_given : pandas.DataFrame
+        The effects of traits, periods and dyads, and of traits given others that they go with.
+    periods, period_leaders, period_pairs, changes : pandas.DataFrame or None
+        With periods: the following in each, its animals and pairs, and each pair's change.
+    plan : pandas.DataFrame or None
+        Power by size of study, if that was asked for.
+    stations : pandas.DataFrame or None
+        The stations' coordinates, if they are known.
     companions, order : pandas.DataFrame
         Who arrives together, and who tends to come first or last.
     roles, moves : pandas.DataFrame or None
@@ -145,8 +176,8 @@ class DetectionResult(detection_analysis.DetectionAnalysis, Result):
     timing, trait_classes
         How the tags are read, and each animal's class in each trait.
     detected, tested, model, executor
-        The detections after the data check, their visits, the model's `Routines` and `Encounters`,
-        and where `self_check` runs.
+        The detections after the data check, their visits, the model of arrivals, and where
+        `self_check` runs.
     settings : dict
         The options as resolved.
     provenance : Provenance
@@ -160,34 +191,44 @@ class DetectionResult(detection_analysis.DetectionAnalysis, Result):
     """
 
     @cached_property
+    def _found(self) -> list[Finding]:
+        from wholeads.report.detections.findings import detection_findings
+
+        return detection_findings(self)
+
+    @cached_property
     def _report(self) -> "Report":
         from wholeads.report.detections.assemble import detections_report
 
-        return detections_report(self)
+        return detections_report(self, self._found)
 
 
 def _giving(
-    result: type[Saving], analyse: Callable[Arguments, Any], options: Mapping[str, Option], doc: str
-) -> Callable[Arguments, Saving]:
-    """Make the public function: `analyse`, returning a `result`, with its options documented."""
+    result: type[Saving], analyse: Callable[..., Any], options: Mapping[str, Option], doc: str
+) -> Callable[..., Saving]:
+    """Make the public function, which reads the question's tables and returns a `result`."""
+    data_name, *_ = parameters = signature(analyse).parameters
+    asked = {name: each for name, each in signature(prepare).parameters.items() if name != "data"}
+    public = signature(analyse).replace(
+        parameters=[*{**parameters, **asked}.values()], return_annotation=result
+    )
 
-    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Saving:
-        analysis = analyse(*args, **kwargs)
-        given = result(**{field.name: getattr(analysis, field.name) for field in fields(analysis)})
-        data: Any = args[0] if args else kwargs.get("tracks", kwargs.get("detections"))
-        object.__setattr__(given, "_extent", extent(data))
-        return given
+    def run(*args: Any, **kwargs: Any) -> Saving:
+        given = public.bind(*args, **kwargs).arguments
+        question = {name: given.pop(name) for name in asked if name in given}
+        data, periods, dyads = prepare(given.pop(data_name), **question)
+        analysis = analyse(data, periods=periods, dyads=dyads, **given)
+        found = result(**{field.name: getattr(analysis, field.name) for field in fields(analysis)})
+        object.__setattr__(found, "_extent", extent(data))
+        return found
 
-    given = signature(analyse)
-    defaults = {
-        name: each.default
-        for name, each in given.parameters.items()
-        if each.default is not each.empty
-    }
+    defaults = {k: x.default for k, x in public.parameters.items() if x.default is not x.empty}
     run.__name__ = run.__qualname__ = analyse.__name__
     run.__doc__ = cleandoc(doc).format(options=parameter_lines(options, defaults))
-    run.__annotations__ = analyse.__annotations__ | {"return": result}
-    run.__signature__ = given.replace(return_annotation=result)  # type: ignore[attr-defined]
+    run.__annotations__ = {k: x.annotation for k, x in public.parameters.items()} | {
+        "return": result
+    }
+    run.__signature__ = public  # type: ignore[attr-defined]
     return run
 
 

@@ -120,7 +120,8 @@ def test_the_command_finds_what_was_planted_and_agrees_with_python(run, tmp_path
     status, text = run("detections", "world", "--seed", 3, "--out", "out")
     pairs, truth = pd.read_csv("out/pairs.csv"), pd.read_csv("world/truth.csv")
     found = pairs[pairs["direct"]]
-    assert (status, "visit gap of 20 min" in " ".join(text.split())) == (0, True)
+    assert (status, text.count("\n- ")) == (0, 5)
+    assert "visit gap of 20 min" in (tmp_path / "out" / "report.html").read_text("utf-8")
     assert set(truth["leader"] + truth["follower"]) <= set(found["leader"] + found["follower"])
     assert pairs["p"].tolist() == pytest.approx(
         wl.analyse_detections(wl.read_detections("world"), seed=3).pairs["p"].tolist()

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from said import said
 from shoals import COARSE, shoals
 
 from wholeads import analyse_tracks
@@ -70,4 +71,4 @@ def test_every_test_takes_the_same_answer(names, method, ways, tested, words):
     result = analyse_tracks(tracks, compare="animal", method=method, resamples=9, **COARSE)
     assert result.study.design.arrangements == ways
     assert set(result.leadership.across_trials["animal"]) == tested
-    assert words in " ".join(result.findings)
+    assert words in said(result)

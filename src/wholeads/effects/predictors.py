@@ -1,5 +1,6 @@
 """From a table's columns to the comparisons that they allow, and from slopes to effects.csv."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
@@ -13,12 +14,13 @@ from wholeads.resampling.trait_cuts import is_numeric
 
 # Up to so many categories are compared two by two. Of more, each is compared with the rest.
 MOST_PAIRED, THE_REST = 4, "the rest"
+BASELINE = re.compile(r"(?i)no|none|false|control|before|not .*")
 COLUMNS = {
     **{"predictor": "str", "outcome": "str"},
     **dict.fromkeys(["estimate", "low", "high", "p", "p_adjusted"], float),
     "significant": bool,
     **dict.fromkeys(["level", "versus", "higher", "given", "unit"], "str"),
-    **{"n": int, "error": float, "note": "str"},
+    **{"n": int, "error": float, "measurement_error": float, "freedom": float, "note": "str"},
 }
 
 
@@ -47,7 +49,7 @@ class Contrast(NamedTuple):
 
 
 def contrasts(column: pd.Series) -> Iterator[Contrast]:
-    """Yield a column's comparisons. Categories are in their own order, or else the alphabet's."""
+    """Yield a column's comparisons. Categories without an order take a baseline first."""
     name = str(column.name)
     if is_numeric(column):
         yield Contrast(name, column.to_numpy(float, na_value=np.nan))
@@ -87,6 +89,8 @@ def effect_table(rows: Iterable[dict], alpha: float) -> pd.DataFrame:
 
 def _categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     if not isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.map(str, na_action="ignore")
+        text = column.map(str, na_action="ignore")
+        order = sorted(set(text.dropna()), key=lambda name: (not BASELINE.fullmatch(name), name))
+        column = text.astype(pd.CategoricalDtype(order))
     codes, levels = pd.factorize(column, sort=True)
     return codes, [*map(str, levels)]

@@ -1,6 +1,7 @@
 """Traits that go with the one asked for, and so may be the real cause of its effect."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -89,14 +90,15 @@ def _left(
     """Yield each contrast's share that `more` leaves, the freedom that it uses, and that left."""
     before, added = covariates(held), covariates(more)
     ones = np.ones(len(column))
-    who = [codes(np.broadcast_to(each, len(column))) for each in (trial, individual)]
+    trials, who = (codes(np.broadcast_to(each, len(column))) for each in (trial, individual))
     for contrast in contrasts(column):
-        rows = Rows(contrast.values, ones, np.hstack([before, added]), ones, *who).usable()
+        others = np.hstack([before, added])
+        rows = Rows(contrast.values, ones, others, ones, trials, who, ones).usable()
         if len(set(rows.values)) < 2:
             continue
         units = rows.units()
-        fewer = Rows(**vars(rows) | {"others": rows.others[:, : before.shape[1]]})
-        _, residuals, cluster, relabelled = regression(fewer, units)
+        fewer = replace(rows, others=rows.others[:, : before.shape[1]])
+        _, residuals, cluster, relabelled, _ = regression(fewer, units)
         values = residuals(relabelled.predictor(relabelled.design.labels[None]))
         first = np.unique(codes(units.mover, units.cell), return_index=True)[1]
         rivals = rows.others[first, before.shape[1] :]

@@ -28,7 +28,10 @@ FEW = "too few animals or groups for a small p-value"
 
 
 class Slope(NamedTuple):
-    """An estimate with its 95% interval and standard error. `note` says why any is missing."""
+    """An estimate with its 95% interval and standard error. `note` says why any is missing.
+
+    The error has `freedom` degrees of freedom. The rows' own errors would give `measurement_error`.
+    """
 
     estimate: float = np.nan
     low: float = np.nan
@@ -36,6 +39,8 @@ class Slope(NamedTuple):
     p: float = np.nan
     error: float = np.nan
     note: str = ""
+    freedom: float = np.nan
+    measurement_error: float = np.nan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,6 +93,7 @@ def fit_slope(
     residuals: Residuals,
     cluster: np.ndarray,
     relabelled: Relabelled,
+    variances: np.ndarray | float = np.nan,
     *,
     seed: int,
     resamples: int | None,
@@ -118,7 +124,8 @@ def fit_slope(
         return np.abs(slopes) / (np.linalg.norm(moves, axis=0) + TIES * np.abs(slopes) + 1e-300)
 
     (slope,), moves = fit(predictor)
-    shrinkage, freedom = _small_sample(residuals(predictor)[:, 0], residuals, cluster)
+    own = residuals(predictor)[:, 0]
+    shrinkage, freedom = _small_sample(own, residuals, cluster)
     if np.isnan(freedom):
         return Slope(slope, note=ONE_UNIT)
     error = np.sqrt(moves[:, 0] ** 2 @ shrinkage)
@@ -127,7 +134,9 @@ def fit_slope(
         special.stdtrit(freedom, 1 - LEVEL / 2) * error, critical * np.linalg.norm(moves)
     )
     p = max(p, 2 * special.stdtr(freedom, -abs(slope) / (error + 1e-300)))
-    return Slope(slope, slope - reach, slope + reach, p, error, FEW if np.isnan(critical) else "")
+    measured = np.sqrt(np.sum((own * residuals.root[:, 0]) ** 2 * variances)) / (own @ own)
+    note = FEW if np.isnan(critical) else ""
+    return Slope(slope, slope - reach, slope + reach, p, error, note, freedom, measured)
 
 
 def _relabelling(

@@ -26,6 +26,7 @@ class Rows:
     weights: np.ndarray
     trial: np.ndarray
     individual: np.ndarray
+    variances: np.ndarray
 
     def keep(self, rows: np.ndarray) -> "Rows":
         """Return some rows, with trials and individuals numbered anew."""
@@ -57,6 +58,7 @@ def trait_effects(
     trial: ArrayLike,
     individual: ArrayLike,
     weights: ArrayLike | None = None,
+    errors: pd.DataFrame | None = None,
     given: pd.DataFrame | None = None,
     allow_for: pd.DataFrame | None = None,
     relative: Collection[str] = (),
@@ -70,20 +72,25 @@ def trait_effects(
     All tables have a row for each animal in a trial. `weights` are precisions, in one column or one
     for each outcome. The columns of `given` are held constant but not tested, and so are those of
     `allow_for` unless that would leave nothing to test. `relative` outcomes only compare animals of
-    one trial, and those `of_groups` are the same for all of them.
+    one trial, and those `of_groups` are the same for all of them. `errors` are the standard errors
+    of any outcomes. They change no test, and only give `measurement_error`.
     """
     weights = np.ones(len(outcomes)) if weights is None else np.asarray(weights, float)
     weights = np.broadcast_to(weights.reshape(len(outcomes), -1), outcomes.shape)
     trials, individuals = (codes(np.broadcast_to(x, len(outcomes))) for x in (trial, individual))
+    variances = (outcomes[[]] if errors is None else errors).reindex(columns=outcomes.columns) ** 2
+    # Errors that cancel within a trial show more in a difference between its animals.
+    animals = np.bincount(trials)[trials]
+    for name in variances.columns.intersection(list(relative)):
+        variances[name] *= animals / np.maximum(animals - 1, 1)
 
     def tests(contrast: Contrast, held: pd.DataFrame) -> Iterator[dict]:
         choices = [held] if allow_for is None else [_beside(held, allow_for), held]
         for (name, outcome), weight in zip(outcomes.items(), weights.T, strict=True):
             for others in choices:
                 measured = outcome.to_numpy(float, na_value=np.nan)
-                rows = Rows(
-                    contrast.values, measured, covariates(others), weight, trials, individuals
-                )
+                known = weight, trials, individuals, variances[name].to_numpy(float)
+                rows = Rows(contrast.values, measured, covariates(others), *known)
                 slope, unit, n = _test(rows, name in relative, name in of_groups, seed, resamples)
                 if slope.note != INSEPARABLE:
                     break
@@ -128,7 +135,9 @@ def _test(
     )
 
 
-def regression(rows: Rows, units: Units) -> tuple[np.ndarray, Residuals, np.ndarray, Relabelled]:
+def regression(
+    rows: Rows, units: Units
+) -> tuple[np.ndarray, Residuals, np.ndarray, Relabelled, np.ndarray]:
     """Average each mover's rows within a cell, and return what `fit_slope` takes.
 
     Movers exchange only what the other predictors leave of their values (Smith's scheme).
@@ -149,4 +158,6 @@ def regression(rows: Rows, units: Units) -> tuple[np.ndarray, Residuals, np.ndar
     relabelled = Relabelled(
         within_blocks(labels, block), lambda each: (fixed + kinds[each]).T[mover]
     )
-    return outcome, Residuals([cell], others, weights), cluster, relabelled
+    shares = rows.weights / np.bincount(record, rows.weights)[record]
+    variances = np.bincount(record, shares**2 * rows.variances)
+    return outcome, Residuals([cell], others, weights), cluster, relabelled, variances

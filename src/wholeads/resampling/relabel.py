@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -163,6 +163,11 @@ def design(items: Sequence[Item]) -> Design:
         scheme.append("whole sets of trials that share animals" if shared else "whole trials")
         blocks.append(uniform)
     return Design(labels, unit, tuple(dict.fromkeys(scheme)), tuple(map(_shuffle, blocks)))
+
+
+def with_blocks(design: Design, blocks: Iterable[Block]) -> Design:
+    """Return a design with the same labels, which move only within these blocks."""
+    return replace(design, shuffles=tuple(map(_shuffle, blocks)))
 
 
 def within_blocks(labels: np.ndarray, block: np.ndarray) -> Design:

@@ -11,18 +11,26 @@ from wholeads.errors import require_positive
 from wholeads.provenance import Provenance
 from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.options import RESAMPLES, check_test_options
-from wholeads.tracks.comparison.randomisation import Comparison, compare_categories
+from wholeads.tracks.comparison.given import compare_given_the_rest
+from wholeads.tracks.comparison.randomisation import Comparison
 from wholeads.tracks.comparison.repeatability import repeat_tests
 from wholeads.tracks.data import Tracks, Trial
+from wholeads.tracks.effects.answers import Answers, answers
+from wholeads.tracks.effects.dyads import pair_table
+from wholeads.tracks.effects.periods import PeriodSpans, measure_periods, side_by_side, spans_of
+from wholeads.tracks.individuals import INDIVIDUAL
 from wholeads.tracks.maps.custom import CustomMap
 from wholeads.tracks.maps.labelled import interaction_maps
-from wholeads.tracks.order.all_trials import Leadership, combine_leadership
-from wholeads.tracks.order.one_trial import TrialLeadership, trial_leadership
+from wholeads.tracks.measures import Measure, TrialMeasures, group_timeline, joined, measure_trial
+from wholeads.tracks.order.all_trials import Leadership
 from wholeads.tracks.plan import Plan, plan_study
+from wholeads.tracks.power import track_power
 from wholeads.tracks.reduction import Reduced, checked_motion, reduce_trial
 from wholeads.tracks.rules.curves import fit_rules
-from wholeads.tracks.rules.influence import Influence, fit_influence
+from wholeads.tracks.rules.influence import Influence, fit_influence, influence_during
+from wholeads.tracks.sketch import Sketch, Sketches, sketch_trial
 from wholeads.tracks.study import Study, StudySums
+from wholeads.tracks.traits import trait_table
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -47,12 +55,20 @@ class TrackAnalysis:
         The tests between categories.
     repeatability : pandas.DataFrame or None
         The repeated tests, if they were asked for.
+    answers : Answers
+        What traits, periods and pairs show, in full. `effects` is its main part.
+    group_timeline : pandas.DataFrame
+        Each group's polarisation, spread, spacing and speed through time.
+    sketches : dict
+        Each trial's thinned paths, arena and suspect moments, for `plot_paths` and `plot_suspects`.
     study : Study
         The sums behind the maps, rules and tests.
     settings : dict
         The options as resolved.
     provenance : Provenance
         The files that were read.
+    plan : pandas.DataFrame or None
+        Power by size of study, if that was asked for.
     """
 
     maps: "xr.Dataset"
@@ -61,9 +77,13 @@ class TrackAnalysis:
     leadership: Leadership
     comparison: Comparison
     repeatability: pd.DataFrame | None
+    answers: Answers
+    group_timeline: pd.DataFrame
+    sketches: Sketches
     study: Study
     settings: dict[str, object]
     provenance: Provenance
+    plan: pd.DataFrame | None = None
 
     @property
     def animals(self) -> pd.DataFrame:
@@ -91,6 +111,31 @@ class TrackAnalysis:
         return self.leadership.leaders
 
     @property
+    def groups(self) -> pd.DataFrame:
+        """Each trial's leaders, polarisation, spread, spacing and speed."""
+        return self.leadership.groups
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """The effect on each measure of the traits compared, the periods and the dyads."""
+        return self.answers.effects
+
+    @property
+    def effects_given(self) -> pd.DataFrame:
+        """The traits' effects once more, given each other trait that they go with."""
+        return self.answers.effects_given
+
+    @property
+    def periods(self) -> pd.DataFrame | None:
+        """The rows of `leaders` for each period, or None without periods."""
+        return self.answers.periods and self.answers.periods.leaders
+
+    @property
+    def changes(self) -> pd.DataFrame | None:
+        """How much each animal changed between periods, or None without periods."""
+        return self.answers.changes
+
+    @property
     def delays(self) -> pd.DataFrame:
         """For each pair, who turns first and by how many seconds."""
         return self.leadership.delays
@@ -111,7 +156,7 @@ class TrackAnalysis:
 def analyse_tracks(
     tracks: Tracks,
     *,
-    compare: str | None = None,
+    compare: str | Sequence[str] | None = None,
     radius: float | None = None,
     bin_width: float | None = None,
     bin_step: float | None = None,
@@ -119,23 +164,19 @@ def analyse_tracks(
     neighbours: int | None = None,
     maps: Sequence[str | CustomMap] = (),
     repeatability: bool = False,
+    periods: pd.DataFrame | None = None,
+    dyads: pd.DataFrame | None = None,
+    plan: bool = False,
     method: str = "default",
     resamples: int | None = None,
     alpha: float = 0.05,
     seed: int = 0,
     executor: Executor = LOCAL,
 ) -> TrackAnalysis:
-    """Find leaders, map and fit the rules of interaction, and test them between categories.
-
-    `compare` names a trait. Without it, each trial's leader is compared with the rest, on other
-    frames than named it. `radius`, `bin_width` and `bin_step` are in the unit of the tracks and
-    `max_lag` in seconds. `neighbours` keeps only that many nearest ones. `maps` adds maps such as
-    `"turning_force:x,y"` to those tested. `repeatability` runs the tests 15 more times (S6.1).
-    `resamples` is 10,000 by default.
-    """
+    """Check the tracks, measure each trial and test. `wholeads.options` describes the options."""
     check_test_options(seed=seed, resamples=resamples, alpha=alpha, method=method)
     require_positive("--max-lag", max_lag)
-    plan = plan_study(
+    steps = plan_study(
         tracks,
         compare=compare,
         radius=radius,
@@ -145,59 +186,88 @@ def analyse_tracks(
         maps=maps,
         method=method,
     )
-    sums, orders = StudySums(plan, tracks), []
-    each_trial = partial(_analyse_trial, plan, max_lag, seed, executor.within_task)
-    for order, reduced in executor.map(each_trial, tracks, "Trials"):
+    named = [] if tracks.traits is None else tracks.traits.columns
+    unnamed = ("trial", "animal", INDIVIDUAL)
+    traits = trait_table(tracks, [x for x in named if str(x).casefold() not in unnamed])
+    sums, spans, trials = StudySums(steps, tracks), spans_of(periods), []
+    measure, sketches = (
+        partial(measure_trial, steps, max_lag, seed, executor.within_task),
+        Sketches(),
+    )
+    each_trial = partial(_analyse_trial, steps, spans, measure, len(tracks), executor.within_task)
+    for reduced, measures, sketch in executor.map(each_trial, tracks, "Trials"):
         sums.add(reduced)
-        orders += [order] if order else []
-    study = sums.study()
-    leadership = combine_leadership(orders, alpha=alpha, individuals=plan.individuals)
+        trials.append(measures)
+        sketches[reduced.trial] = sketch
+    study, whole = sums.study(), [each[None] for each in trials if each]
     influence = fit_influence(tracks, study, alpha=alpha, executor=executor)
-    if plan.fits:
-        leaders = leadership.leaders.merge(influence.animals, "left", ["trial", "animal"])
-        leadership = replace(leadership, leaders=leaders)
-    comparison = compare_categories(study, resamples=resamples, seed=seed, executor=executor)
+    leadership = joined(steps, whole, influence, traits, alpha)
+    in_periods = {}
+    for period, own in spans.items():
+        if parts := [each[period] for each in trials if period in each]:
+            gains = influence_during(tracks, study, own, alpha=alpha, executor=executor)
+            in_periods[period] = joined(steps, parts, gains, traits, alpha), gains
+    found = answers(
+        leadership,
+        traits.assign(**steps.traits),
+        list(steps.traits),
+        side_by_side(in_periods) if in_periods else None,
+        None if dyads is None else pair_table(leadership, influence.pairs, study.animals),
+        dyads,
+        alpha=alpha,
+        seed=seed,
+        resamples=resamples,
+    )
+    study, comparison = compare_given_the_rest(study, resamples, seed, executor)
     repeats = None
     if repeatability and not comparison.untested:
         repeats = repeat_tests(study, alpha=alpha, seed=seed, executor=executor)
     settings = {
         **asdict(study.settings),
-        "compare": compare,
+        "compare": ",".join(steps.traits) or None,
         "categories": list(study.categories),
         "held_out": study.plan.holds_out,
         "holdout_gap": study.plan.gap,
         "maps": [f"{custom.measure}:{custom.axes}" for custom in study.plan.custom],
         "max_lag": float(leadership.groups["max_lag"].max()),
-        "step": plan.model.step or None,
-        "walls_found": plan.model.finds_walls,
+        "step": steps.model.step or None,
+        "walls_found": steps.model.finds_walls,
         "relabelled": list(study.design.scheme),
         "resamples": comparison.resamples or resamples or RESAMPLES,
         "exact": comparison.exact,
         "alpha": alpha,
         "seed": seed,
     }
-    return TrackAnalysis(
+    analysis = TrackAnalysis(
         interaction_maps(study, p_adjusted=comparison.bins),
         fit_rules(study),
         influence,
         leadership,
         comparison,
         repeats,
+        found,
+        group_timeline(whole),
+        sketches,
         study,
         settings,
         tracks.provenance,
     )
+    return replace(analysis, plan=track_power(analysis)) if plan else analysis
 
 
 def _analyse_trial(
-    plan: Plan, max_lag: float | None, seed: int, executor: Executor, trial: Trial
-) -> tuple[TrialLeadership | None, Reduced]:
-    """Take every step that needs a trial's frames, in one pass."""
+    plan: Plan,
+    spans: PeriodSpans,
+    measure: Measure,
+    trials: int,
+    executor: Executor,
+    trial: Trial,
+) -> tuple[Reduced, dict[str | None, TrialMeasures], Sketch]:
+    """Take every step that needs a trial's frames. Measures are by period; None is all."""
     screened, motion = checked_motion(plan, trial)
-    order = None
+    measures: dict[str | None, TrialMeasures] = {}
     if len(motion.animals) > 1:
-        radius, method = plan.settings.radius, plan.settings.method
-        order = trial_leadership(
-            motion, radius=radius, max_lag=max_lag, method=method, seed=seed, executor=executor
-        )
-    return order, reduce_trial(plan, screened, motion, executor)
+        measures[None] = measure(motion)
+        measures.update(measure_periods(screened, spans, measure).items())
+    sketch = sketch_trial(trial, screened, trials=trials, finds_walls=plan.model.finds_walls)
+    return reduce_trial(plan, screened, motion, executor), measures, sketch

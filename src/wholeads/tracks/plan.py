@@ -3,6 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
+from wholeads.effects.rivals import inseparable
+from wholeads.errors import InputError
 from wholeads.tracks.comparison.categories import trait_categories
 from wholeads.tracks.comparison.holdout import gap_between_parts, matched_lengths, order_memory
 from wholeads.tracks.data import Tracks
@@ -12,7 +17,7 @@ from wholeads.tracks.rules.products import Model
 from wholeads.tracks.rules.steps import places, step_duration
 from wholeads.tracks.rules.walls import enclosed
 from wholeads.tracks.settings import TrackSettings, check_options, glance, resolve
-from wholeads.tracks.traits import TrackKey
+from wholeads.tracks.traits import TrackKey, trait_table, traits_asked
 
 # One group is tested only if it has this many different labellings.
 LEAST_IN_ONE_TRIAL = 20
@@ -21,23 +26,29 @@ STRETCHES = 8
 TRIALS_JUDGED = 7
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Plan:
     """The study's scales, its maps and rule, and where its categories come from.
 
-    `given` holds the categories of the trait `compare`. Without one the tracks name leaders, and
-    with a `gap` they do so that many seconds before the frames compared. `lengths` limits some
-    trials' frames. `individuals` says which tracks are of the same animal.
+    `traits` has those asked for, by trial and animal, and `given` the categories of the first.
+    Without one the tracks name leaders, and with a `gap` they do so that many seconds before the
+    frames compared. `lengths` limits some trials' frames. `individuals` says which tracks are of
+    the same animal.
     """
 
     settings: TrackSettings
     model: Model
     custom: tuple[CustomMap, ...]
-    compare: str | None
+    traits: pd.DataFrame
     given: Mapping[TrackKey, str] | None
     gap: float | None
     lengths: Mapping[str, int]
     individuals: Individuals
+
+    @property
+    def compare(self) -> str | None:
+        """The trait that gives the categories, or None for leaders and followers."""
+        return next(iter(self.traits.columns), None)
 
     @property
     def holds_out(self) -> bool:
@@ -53,7 +64,7 @@ class Plan:
 def plan_study(
     tracks: Tracks,
     *,
-    compare: str | None,
+    compare: str | Sequence[str] | None,
     radius: float | None,
     bin_width: float | None,
     bin_step: float | None,
@@ -65,7 +76,11 @@ def plan_study(
     options = method, radius, bin_width, bin_step, neighbours
     check_options(*options)
     custom = tuple(CustomMap.parse(each) if isinstance(each, str) else each for each in maps)
-    given = None if compare is None else trait_categories(tracks, compare)
+    asked = traits_asked(tracks, compare)
+    categories = [trait_categories(tracks, name) for name in asked]
+    given = categories[0] if asked else None
+    individuals = who_is_who(tracks, method=method)
+    traits = _traits_apart(tracks, asked, individuals)
     glances = {trial.name: glance(trial) for trial in tracks}
     settings = resolve(list(glances.values()), tracks.unit, *options)
     sizes = [len(names) for name, names in tracks.animals.items() if glances[name].frames]
@@ -76,8 +91,20 @@ def plan_study(
     gap = None
     if careful and testable and given is None:
         gap = gap_between_parts([order_memory(trial, settings.radius) for trial in tracks])
-    individuals = who_is_who(tracks, method=method)
-    return Plan(settings, model, custom, compare, given, gap, lengths, individuals)
+    return Plan(settings, model, custom, traits, given, gap, lengths, individuals)
+
+
+def _traits_apart(tracks: Tracks, asked: list[str], individuals: Individuals) -> pd.DataFrame:
+    """Return the traits asked for, or refuse if one adds nothing to the others."""
+    traits = trait_table(tracks, asked)
+    trial, who = traits.index.get_level_values("trial"), [individuals.of[k] for k in traits.index]
+    if found := inseparable(traits, trial=trial.to_numpy(), individual=np.array(who)):
+        name, others = found[0], " and ".join(found[1])
+        raise InputError(
+            f"--compare has {name} and {others}, which cannot be told apart: among the animals "
+            f"compared, {name} follows from {others}. Give one of them."
+        )
+    return traits
 
 
 def _model(tracks: Tracks, settings: TrackSettings, arenas: list[bool], trials: int) -> Model:

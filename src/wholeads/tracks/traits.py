@@ -1,5 +1,7 @@
 """Looking up what the animals table says about each track."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,29 @@ def find_column(names: list[str], wanted: str) -> str | None:
     """Return the column of that name, in whatever case it is written."""
     alike = [name for name in names if str(name).casefold() == wanted.strip().casefold()]
     return wanted if wanted in names else next(iter(alike), None)
+
+
+def traits_asked(tracks: Tracks, compare: str | Sequence[str] | None) -> list[str]:
+    """Return the columns that `compare` names, as in "sex,length"."""
+    names = ["animal", "trial", *(tracks.traits.columns if tracks.traits is not None else [])]
+    if isinstance(compare, str):
+        compare = [compare] if find_column(names, compare) else compare.split(",")
+    asked = [find_column(names, name) for name in compare or ()]
+    for name, column in zip(compare or (), asked, strict=True):
+        if column is None:
+            raise InputError(
+                f"--compare has {name!r}, and there is no such column. Choose among: "
+                f"{', '.join(map(str, dict.fromkeys(names)))}. Traits come from the table in "
+                "--animals."
+            )
+    return [column for column in dict.fromkeys(asked) if column is not None]
+
+
+def trait_table(tracks: Tracks, columns: Sequence[str]) -> pd.DataFrame:
+    """Return some traits of every track, indexed by trial and animal."""
+    return pd.DataFrame({name: trait_values(tracks, name) for name in ["animal", *columns]})[
+        [*columns]
+    ]
 
 
 def trait_values(tracks: Tracks, column: str) -> pd.Series:

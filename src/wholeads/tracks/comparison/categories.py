@@ -5,20 +5,13 @@ import pandas as pd
 from wholeads.errors import InputError
 from wholeads.resampling.trait_cuts import is_numeric, numeric_classes, usual_cut
 from wholeads.tracks.data import Tracks
-from wholeads.tracks.traits import TrackKey, find_column, trait_values
+from wholeads.tracks.traits import TrackKey, trait_values
 
 MAX_CATEGORIES = 12
 
 
-def trait_categories(tracks: Tracks, compare: str) -> dict[TrackKey, str]:
+def trait_categories(tracks: Tracks, column: str) -> dict[TrackKey, str]:
     """Return the category of each (trial, animal) that has one, in the order of the categories."""
-    names = ["animal", "trial", *(tracks.traits.columns if tracks.traits is not None else [])]
-    column = find_column(names, compare)
-    if column is None:
-        raise InputError(
-            f"--compare is {compare!r}, and there is no such column. Choose one of: "
-            f"{', '.join(map(str, dict.fromkeys(names)))}. Traits come from the table in --animals."
-        )
     values = trait_values(tracks, column).dropna()
     if is_numeric(values):
         values = _classes(values.sort_values(), column)
