@@ -34,7 +34,7 @@ def _drawn_groups(rng: Rng, seed: int, sizes: tuple[int, int]) -> Tracks:
 
 
 def dealt_at_random(seed: int) -> pd.DataFrame:
-    """Deal traits to animals, groups and pairs. One goes with a cause: the animal's true heeding."""
+    """Deal traits to animals, groups and pairs. One goes with a cause: how much each heeds."""
     rng = np.random.default_rng(seed)
     result = analyse_tracks(_drawn_groups(rng, seed, (2, 7)), **QUICK)
     rows, test = result.leaders, result.answers.measured.effects
@@ -138,12 +138,14 @@ def null_rows(found: pd.DataFrame) -> list[dict[str, str]]:
         false = tests["p"] <= 0.05
         by_outcome = false.groupby([tests["predictor"], tests["outcome"]]).agg(["mean", "size"])
         (predictor, outcome), (worst, size) = next(by_outcome.nlargest(1, "mean").iterrows())
+        outcome += " by trait" * (":" in predictor)
+        any_found = tests.groupby("study")["significant"].any()
         rows.append(
             {
                 "World": name,
                 "p <= 0.05": f"{false.mean():.1%} of {len(tests):,}",
-                "Worst outcome": f"{worst:.1%} of {size:.0f}: {outcome}{' by trait' * (':' in predictor)}",
-                "Studies with any significant": f"{tests.groupby('study')['significant'].any().mean():.1%}",
+                "Worst outcome": f"{worst:.1%} of {size:.0f}: {outcome}",
+                "Studies with any significant": f"{any_found.mean():.1%}",
             }
         )
     return rows
@@ -152,8 +154,8 @@ def null_rows(found: pd.DataFrame) -> list[dict[str, str]]:
 def no_effect(first: int = FIRST_SEED, count: int = STUDIES_EACH) -> Table:
     found = pd.concat(study(seed) for study in NULLS for seed in range(first, first + count))
     method = (
-        f"Whole analyses of {count} studies a row, in worlds drawn as for influence. Traits are dealt "
-        f"{DEALS} times to 8-12 groups of 2-6 animals, recorded for 30-90 s and some of them twice. "
+        f"Whole analyses of {count} studies a row, in worlds drawn as for influence. Traits are "
+        f"dealt {DEALS} times to 8-12 groups of 2-6 animals, recorded for 30-90 s, some twice. "
         "Nothing changes between the halves of a trial but what the row says, and measures that "
         "this itself changes are left out."
     )
@@ -191,12 +193,13 @@ def planted_effects(first: int = FIRST_SEED, count: int = STUDIES_EACH) -> Table
     for name in studies[0]:
         found = pd.DataFrame([each[name] for each in studies])
         truth = found["estimate"].mean()
+        covers = (found["low"] <= truth) & (truth <= found["high"])
         rows.append(
             {
                 "Planted": name,
                 "Mean estimate": f"{truth:.2f}",
                 "Significant": f"{found['significant'].mean():.0%}",
-                "Interval covers the mean": f"{((found['low'] <= truth) & (truth <= found['high'])).mean():.0%}",
+                "Interval covers the mean": f"{covers.mean():.0%}",
             }
         )
     method = f"{count} studies a row, of simulated fish in two halves of 40 s (120 s for one pair)."

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from wholeads.effects import slope, units
+from wholeads.effects.predictors import effect_table
 from wholeads.effects.rivals import inseparable, rival_effects
 from wholeads.effects.traits import NOT_WITHIN, SAME_GROUPS, trait_effects
 
@@ -91,7 +92,7 @@ def test_seeing_animals_again_adds_no_animals():
             units.GROUPS,
             4,
         ),
-        (np.arange(24) % 2, np.arange(24), np.arange(24) // 4, units.SAME_GROUPS, 12),
+        (np.arange(24) % 2, np.arange(24), np.arange(24) // 4, units.BOTH_WAYS, 6),
         (np.arange(8) % 2, np.arange(8), np.zeros(8), units.TRIALS, 8),
     ],
 )
@@ -149,3 +150,10 @@ def test_order_names_and_units_change_nothing(seed, size, scale, between):
         list(plain[NUMBERS]), 1e-4
     )
     assert (plain["p"] <= 0.05) == (plain["low"] * plain["high"] > 0)
+
+
+def test_the_real_effects_of_one_trait_do_not_ease_the_way_for_another():
+    p = {"cause": [1e-4] * 6, "other": [0.02, 0.5, 0.6, 0.7, 0.8, 0.9]}
+    rows = [{"predictor": name, "p": x, "n": 1} for name, each in p.items() for x in each]
+    adjusted = effect_table(rows, 0.05)["p_adjusted"]
+    assert adjusted[[0, 6]].tolist() == pytest.approx([2e-4, 0.12])

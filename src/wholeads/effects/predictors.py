@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from wholeads.effects.slope import Slope
-from wholeads.resampling.multiple import false_discovery_rate
+from wholeads.effects.units import codes
+from wholeads.resampling.multiple import false_discovery_rate, holm
 from wholeads.resampling.trait_cuts import is_numeric
 
 # Up to so many categories are compared two by two. Of more, each is compared with the rest.
@@ -54,13 +55,13 @@ def contrasts(column: pd.Series) -> Iterator[Contrast]:
     if is_numeric(column):
         yield Contrast(name, column.to_numpy(float, na_value=np.nan))
         return
-    codes, levels = _categories(column)
+    number, levels = _categories(column)
     if len(levels) > MOST_PAIRED:
         for code, level in enumerate(levels):
-            yield Contrast(name, np.where(codes < 0, np.nan, codes == code), level, THE_REST)
+            yield Contrast(name, np.where(number < 0, np.nan, number == code), level, THE_REST)
         return
     for first, second in combinations(range(len(levels)), 2):
-        values = np.select([codes == first, codes == second], [0, 1], np.nan)
+        values = np.select([number == first, number == second], [0, 1], np.nan)
         yield Contrast(name, values, levels[second], levels[first])
 
 
@@ -71,19 +72,28 @@ def covariates(table: pd.DataFrame) -> np.ndarray:
         if is_numeric(column):
             columns.append(column.to_numpy(float, na_value=np.nan)[:, None])
         else:
-            codes, levels = _categories(column)
+            number, levels = _categories(column)
             columns.append(
-                np.where(codes[:, None] < 0, np.nan, codes[:, None] == range(len(levels)))
+                np.where(number[:, None] < 0, np.nan, number[:, None] == range(len(levels)))
             )
     return np.hstack(columns)
 
 
 def effect_table(rows: Iterable[dict], alpha: float) -> pd.DataFrame:
-    """Return the rows with the false discovery rate held over them all."""
+    """Return the rows with adjusted p-values.
+
+    The false discovery rate is held over each predictor's rows. Holm's factor then allows for the
+    other predictors, so that the real effects of one do not ease the way for another.
+    """
     rows = list(rows)
     extra = dict.fromkeys(name for row in rows for name in row if name not in COLUMNS)
     table = pd.DataFrame(rows, columns=[*COLUMNS, *extra])
-    adjusted = false_discovery_rate(table["p"].to_numpy(float))
+    adjusted, families = table["p"].to_numpy(float, copy=True), codes(table["predictor"].to_numpy())
+    smallest = np.full(families.max(initial=-1) + 1, np.nan)
+    for family in range(len(smallest)):
+        adjusted[families == family] = false_discovery_rate(adjusted[families == family])
+    np.fmin.at(smallest, families, adjusted)
+    adjusted = np.minimum(adjusted * (holm(smallest) / np.maximum(smallest, 1e-300))[families], 1)
     return table.assign(p_adjusted=adjusted, significant=adjusted <= alpha).astype(COLUMNS)
 
 
@@ -92,5 +102,5 @@ def _categories(column: pd.Series) -> tuple[np.ndarray, list[str]]:
         text = column.map(str, na_action="ignore")
         order = sorted(set(text.dropna()), key=lambda name: (not BASELINE.fullmatch(name), name))
         column = text.astype(pd.CategoricalDtype(order))
-    codes, levels = pd.factorize(column, sort=True)
-    return codes, [*map(str, levels)]
+    number, levels = pd.factorize(column, sort=True)
+    return number, [*map(str, levels)]

@@ -9,7 +9,16 @@ from numpy.typing import ArrayLike
 
 from wholeads.effects.predictors import Contrast, contrasts, covariates, effect_table
 from wholeads.effects.slope import INSEPARABLE, NO_CONTRAST, Relabelled, Residuals, Slope, fit_slope
-from wholeads.effects.units import ANIMALS, UNITS, Units, codes, distinct, means, units_of
+from wholeads.effects.units import (
+    ANIMALS,
+    BOTH_WAYS,
+    UNITS,
+    Units,
+    codes,
+    distinct,
+    means,
+    units_of,
+)
 from wholeads.resampling.relabel import linked_sets, within_blocks
 
 NOT_WITHIN = "only animals of one trial can be compared in this"
@@ -128,11 +137,8 @@ def _test(
         return Slope(note=NO_CONTRAST), "", 0
     units = rows.units()
     slope = fit_slope(*regression(rows, units), seed=seed, resamples=resamples)
-    return (
-        slope,
-        " and ".join(UNITS[kind] for kind in np.unique(units.kind)),
-        units.cluster.max() + 1,
-    )
+    counted = np.where(units.kind == UNITS.index(BOTH_WAYS), -1 - units.block, units.cluster)
+    return slope, " and ".join(UNITS[kind] for kind in np.unique(units.kind)), len(set(counted))
 
 
 def regression(

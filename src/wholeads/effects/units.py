@@ -10,7 +10,7 @@ from wholeads.resampling.relabel import linked_sets
 
 # With fewer groups, no sign test can reach 0.05.
 FEWEST_GROUPS = 6
-ANIMALS, GROUPS, SAME_GROUPS, TRIALS = UNITS = (
+ANIMALS, GROUPS, BOTH_WAYS, TRIALS = UNITS = (
     "animals within their group",
     "groups",
     "groups seen both ways",

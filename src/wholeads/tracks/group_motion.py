@@ -40,7 +40,7 @@ def group_motion(motion: Motion) -> GroupMotion:
     error, freedom = standard_error(moves[..., None], counts)
     reach = (error * special.stdtrit(freedom, 0.975))[:, 0]
     means = {
-        name + end: float(mean[k] + side * reach[k])
+        name + end: float(np.clip(mean[k] + side * reach[k], 0, np.inf if k else 1))
         for k, name in enumerate(MEASURES)
         for end, side in (("_low", -1), ("_high", 1))
     }

@@ -43,7 +43,9 @@ class Reduced:
 
 def checked_motion(plan: Plan, trial: Trial) -> tuple[Screened, Motion]:
     """Run the data check, and return what it leaves with its motion."""
-    screened = screen_trial(trial.packed(), method=plan.settings.method, radius=plan.settings.radius)
+    screened = screen_trial(
+        trial.packed(), method=plan.settings.method, radius=plan.settings.radius
+    )
     return screened, kinematics(screened.trial, min_speed=screened.min_speed)
 
 

@@ -21,8 +21,8 @@ def row(table, predictor, outcome):
 @pytest.fixture(scope="module")
 def pairs():
     """Bold fish are longer, and length itself does nothing."""
-    tracks = simulate_shoals(trials=12, frames=1600, seed=1)
-    noise = np.random.default_rng(0).normal(0, 1, 24)
+    tracks = simulate_shoals(trials=24, frames=1200, seed=1)
+    noise = np.random.default_rng(0).normal(0, 1, 48)
     length = 25 + 2 * (tracks.traits["kind"] == "bold") + noise
     tracks.traits = tracks.traits.assign(length=length, role=tracks.traits["kind"].str.upper())
     return tracks
@@ -63,7 +63,7 @@ def test_one_table_has_every_trait_and_measure(pairs):
     assert leaders["length"].tolist() == pairs.traits["length"].tolist()
     assert leaders["trait_role"].tolist() == pairs.traits["role"].tolist()
     assert leaders["group_speed"].tolist() == result.groups["speed"].repeat(2).tolist()
-    assert leaders["group"].nunique() == 12 and leaders.columns.is_unique
+    assert leaders["group"].nunique() == 24 and leaders.columns.is_unique
     assert result.effects.empty and result.periods is None
 
 

@@ -201,7 +201,7 @@ def _slope(estimate: float, reach: float) -> Slope:
 
 
 def _clearest(changes: pd.DataFrame) -> dict:
-    """Return the clearest change, with Simes's p-value and an interval that allow for the choice."""
+    """Return the clearest change. Simes's p-value, and a wider interval, allow for the choice."""
     ranked = changes.sort_values("p", kind="stable")
     scaled = ranked["p"].to_numpy() * len(ranked) / np.arange(1, len(ranked) + 1)
     found = np.flatnonzero(scaled <= LEVEL).max(initial=0) + 1
