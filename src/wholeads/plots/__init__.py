@@ -20,9 +20,11 @@ from wholeads.plots.links import (
 )
 from wholeads.plots.maps import plot_curve, plot_difference, plot_map
 from wholeads.plots.network import plot_network
+from wholeads.plots.paths import plot_paths, plot_suspects
 from wholeads.plots.planning import plot_power
 from wholeads.plots.rhythms import plot_gaps, plot_hours, plot_raster
 from wholeads.plots.rules import plot_rule, plot_rule_check
+from wholeads.plots.standings import plot_leaders
 
 __all__ = [
     "plot_arrows",
@@ -43,10 +45,12 @@ __all__ = [
     "plot_lags",
     "plot_layers",
     "plot_leader_shares",
+    "plot_leaders",
     "plot_map",
     "plot_network",
     "plot_null",
     "plot_order",
+    "plot_paths",
     "plot_power",
     "plot_ranking",
     "plot_raster",
@@ -55,5 +59,6 @@ __all__ = [
     "plot_rule_check",
     "plot_spells",
     "plot_strengths",
+    "plot_suspects",
     "plot_timeline",
 ]

@@ -1,16 +1,27 @@
 """Null distributions of the tests, and the paper's whole comparison figure (S8-S12)."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+import pandas as pd
 
 from wholeads.errors import InputError
-from wholeads.plots.maps import axis_label, plot_curve, plot_difference, plot_map
-from wholeads.plots.style import LEADER, MUTED, axes_or_new, styled
-from wholeads.tracks.analysis import TrackAnalysis
-from wholeads.tracks.comparison.differences import STATISTICS
-from wholeads.tracks.comparison.randomisation import TEST
-from wholeads.tracks.maps.labelled import map_name
+from wholeads.plots.map_values import axis_label
+from wholeads.plots.maps import plot_curve, plot_difference, plot_map
+from wholeads.plots.style import (
+    LEADER,
+    MUTED,
+    axes_or_new,
+    styled,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from wholeads.tracks.analysis import TrackAnalysis
 
 # A figure shows this many categories at most.
 SHOWN = 4
@@ -41,17 +52,31 @@ def plot_null(
     >>> result = wl.analyse_tracks(tracks, compare="kind", bin_step=16)
     >>> ax = plot_null(result, "speed", "x", "mean")
     """
-    comparison = analysis.comparison
-    rows = np.flatnonzero((comparison.tests[TEST] == [measure, axes, statistic]).all(axis=1))
+    return draw_null(*null_of(analysis, measure, axes, statistic), ax=axes_or_new(ax))
+
+
+def null_of(
+    analysis: TrackAnalysis, measure: str, axes: str, statistic: str
+) -> tuple[np.ndarray, pd.Series, str]:
+    """Return a test's statistic over the relabellings, its row and its quantity in words."""
+    tests = analysis.tests
+    rows = np.flatnonzero(
+        (tests[["measure", "axes", "statistic"]] == [measure, axes, statistic]).all(axis=1)
+    )
     if not len(rows):
         raise InputError(f"There is no test of {measure} against {axes} by {statistic}.")
-    ax, test, null = axes_or_new(ax), comparison.tests.iloc[rows[0]], comparison.null[:, rows[0]]
+    quantity = axis_label(measure, analysis.study.settings.unit)
+    return analysis.comparison.null[:, rows[0]], tests.iloc[rows[0]], quantity
+
+
+@styled
+def draw_null(null: np.ndarray, test: pd.Series, quantity: str, *, ax: Axes) -> Axes:
+    """Draw what `null_of` returned."""
     # Single precision merges values that differ by rounding, between which no bins would fit.
     values = null[np.isfinite(null)].astype(np.float32).astype(float)
     ax.stairs(*np.histogram(values, 30), fill=True, color=MUTED)
-    quantity = axis_label(measure, analysis.study.settings.unit)
     ax.axvline(test["observed"], color=LEADER)
-    ax.set(xlabel=f"{statistic.replace('_', ' ')} difference in\n{quantity}", ylabel="relabellings")
+    ax.set(xlabel=f"{test['statistic']} difference in\n{quantity}", ylabel="relabellings")
     ax.set_title(f"p = {test['p']:.2g}, adj. {test['p_adjusted']:.2g}")
     ax.locator_params(nbins=3)
     return ax
@@ -90,6 +115,9 @@ def plot_comparison(
     >>> len(plot_comparison(result, "speed").axes)
     6
     """
+    from wholeads.tracks.comparison.differences import STATISTICS
+    from wholeads.tracks.maps.labelled import map_name
+
     if figure is None:
         from matplotlib import pyplot
 

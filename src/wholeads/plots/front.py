@@ -1,20 +1,28 @@
 """Figures of who is in front."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.axes import Axes
+import pandas as pd
 
 from wholeads.errors import require_choice
-from wholeads.plots.style import FOLLOWER, LEADER, MUTED, axes_or_new, label, log_scale, styled
-from wholeads.tracks.order.all_trials import Leadership
+from wholeads.plots.names import labels
+from wholeads.plots.style import (
+    FOLLOWER,
+    LEADER,
+    MUTED,
+    axes_or_new,
+    log_scale,
+    name_rows,
+    styled,
+)
 
-MOST_NAMED = 20
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
-
-def name_rows(ax: Axes, names: list[str]) -> None:
-    """Put the first name at the top, and name as many rows as can be read."""
-    every = -(-len(names) // MOST_NAMED) or 1
-    ax.set_yticks(range(0, len(names), every), [label(name) for name in names[::every]])
-    ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
+    from wholeads.tracks.order.all_trials import Leadership
 
 
 @styled
@@ -47,7 +55,7 @@ def plot_front_shares(leadership: Leadership, trial: str, *, ax: Axes | None = N
     ax.axvline(0.5, color=MUTED, linewidth=0.8, linestyle=":")
     ax.hlines(place, rows["front_share_low"], rows["front_share_high"], list(colours), linewidth=1)
     ax.scatter(rows["front_share"], place, 14, list(colours))
-    name_rows(ax, list(rows["animal"]))
+    name_rows(ax, list(labels(rows["animal"]).values()))
     ax.set(xlim=(-0.02, 1.02), xlabel="Share of time in front")
     return ax
 
@@ -108,12 +116,18 @@ def plot_spells(leadership: Leadership, *, by: str = "number", ax: Axes | None =
     >>> ax = plot_spells(result.leadership)
     """
     require_choice("by", by, ("number", "time"))
-    ax = axes_or_new(ax)
-    duration = leadership.spells["duration"].to_numpy()
-    weights = leadership.spells["spells"].to_numpy() * (duration if by == "time" else 1)
+    fps = leadership.groups["fps"].max()
+    return draw_spells(leadership.spells, fps, by=by, ax=axes_or_new(ax))
+
+
+@styled
+def draw_spells(spells: pd.DataFrame, fps: float, *, by: str, ax: Axes) -> Axes:
+    """Draw the table of spells."""
+    duration = spells["duration"].to_numpy()
+    weights = spells["spells"].to_numpy() * (duration if by == "time" else 1)
     if len(duration):
         # Bins double in width from one frame, so that none falls between two whole frames.
-        frame = 1 / leadership.groups["fps"].max()
+        frame = 1 / fps
         edges = 0.999 * frame * 2.0 ** np.arange(np.log2(duration.max() / frame + 0.5) // 1 + 2)
         heights = np.histogram(duration, edges, weights=weights / weights.sum())[0]
         ax.bar(edges[:-1], heights, np.diff(edges), align="edge", color=FOLLOWER, edgecolor="white")

@@ -1,11 +1,25 @@
 """Who heeds whom: the gains of all pairs, and how much each animal heeds and is heeded."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from wholeads.errors import InputError
-from wholeads.plots.style import DIVERGING, FOLLOWER, LEADER, MUTED, axes_or_new, label, styled
+from wholeads.plots.names import labels
+from wholeads.plots.style import (
+    DIVERGING,
+    FOLLOWER,
+    LEADER,
+    MUTED,
+    axes_or_new,
+    styled,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MOST_NAMED, MOST_WITH_BARS = 30, 100
 
@@ -45,14 +59,17 @@ def plot_influence(pairs: pd.DataFrame, *, gain: str = "strength", ax: Axes | No
     # Gains that are mostly noise must not set the scale.
     top = np.fmax.reduce(np.abs(matrix[row, column][sure]), initial=2)
     ax.set_facecolor("#dddddd")
-    image = ax.imshow(matrix, cmap=DIVERGING, vmin=-top, vmax=top)
+    image = ax.imshow(
+        matrix, cmap=DIVERGING, vmin=-top, vmax=top, aspect="auto", interpolation="none"
+    )
     size = min(14, 2000 / len(names) ** 2)
     ax.scatter(column[sure], row[sure], size, "white", edgecolors="black", linewidths=0.4)
-    ticks = range(len(names) if len(names) <= MOST_NAMED else 0)
-    ax.set_xticks(ticks, [label(names[k]) for k in ticks], rotation=90, size=7)
-    ax.set_yticks(ticks, [label(names[k]) for k in ticks], size=7)
+    texts = list(labels(names).values()) if len(names) <= MOST_NAMED else []
+    level = len(texts) * max(map(len, texts), default=0) <= 36
+    ax.set_xticks(range(len(texts)), texts, rotation=0 if level else 90, size=7)
+    ax.set_yticks(range(len(texts)), texts, size=7)
     ax.set(xlabel="follower (responds)", ylabel="leader (is heeded)")
-    ax.figure.colorbar(image, ax=ax, shrink=0.7, label="gain (1 is the average pair)")
+    ax.figure.colorbar(image, ax=ax, label="gain (1 is the average pair)")
     return ax
 
 

@@ -1,13 +1,29 @@
 """Lags between two animals (Fernandez-Gracia et al., Figures 1 to 3 and 6)."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from wholeads.detections.published.arrow import Arrow
-from wholeads.plots.style import FOLLOWER, LEADER, axes_or_new, colour, label, log_scale, styled
+from wholeads.plots.names import label, labels
+from wholeads.plots.style import (
+    FOLLOWER,
+    LEADER,
+    axes_or_new,
+    band,
+    colour,
+    log_scale,
+    styled,
+)
 from wholeads.units import HOUR
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from wholeads.detections.published.arrow import Arrow
 
 
 @styled
@@ -33,7 +49,7 @@ def plot_events(times: dict[str, ArrayLike], *, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax)
     colours = [colour(row) for row in range(len(times))]
     ax.eventplot([np.asarray(own) for own in times.values()], colors=colours, linewidths=0.6)
-    ax.set_yticks(range(len(times)), list(map(label, times)))
+    ax.set_yticks(range(len(times)), labels(times).values())
     ax.set_xlabel("Time")
     return ax
 
@@ -65,7 +81,7 @@ def plot_lags(
     >>> wl.plots.plot_lags(wl.detections.ks_arrow([0, 10, 20], [1, 12, 21])).get_title()
     'Arrow 1.00 at 2 s'
     """
-    ax, (first, second), heights = axes_or_new(ax), map(label, names), []
+    ax, (first, second), heights = axes_or_new(ax), labels(names).values(), []
     for lags, ink, text in (
         (arrow.second_after_first, FOLLOWER, f"{second} after {first}"),
         (arrow.first_after_second, LEADER, f"{first} after {second}"),
@@ -126,7 +142,7 @@ def plot_arrows(
 def plot_rates(
     rates: pd.DataFrame, *, kind: str = "follows", unit: str = "s", ax: Axes | None = None
 ) -> Axes:
-    """Draw a result's appearance `rates` for one kind of link, with their standard errors.
+    """Draw a result's appearance `rates` for one kind of link, with 95% bands.
 
     Parameters
     ----------
@@ -156,7 +172,7 @@ def plot_rates(
     ):
         lag, rate, error = (curve["lag_from"] + curve["lag_to"]) / 2, curve["rate"], curve["error"]
         ax.plot(lag, per * rate, "o-", color=ink, markersize=3, label=order)
-        ax.fill_between(lag, per * (rate - error), per * (rate + error), color=ink, alpha=0.2, lw=0)
+        band(ax, lag, per * rate, 2 * per * error, ink)
     ax.set(xlabel=f"Time since the other appeared ({unit})", ylabel=f"Appearances per {per_name}")
     ax.set_ylim(bottom=0)
     ax.legend()

@@ -1,13 +1,30 @@
 """Figures of who turns first."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
 from wholeads.errors import InputError, require_choice
-from wholeads.plots.front import MOST_NAMED, name_rows
-from wholeads.plots.style import FOLLOWER, LEADER, MUTED, SEQUENTIAL, axes_or_new, label, styled
-from wholeads.tracks.order.all_trials import Leadership
+from wholeads.plots.names import labels
+from wholeads.plots.style import (
+    FOLLOWER,
+    LEADER,
+    MOST_NAMED,
+    MUTED,
+    SEQUENTIAL,
+    axes_or_new,
+    band,
+    name_rows,
+    styled,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from wholeads.tracks.order.all_trials import Leadership
 
 TIMELINES = {
     "front_share": ("Share of time in front", SEQUENTIAL),
@@ -51,13 +68,21 @@ def plot_correlation(
             f"Trial {trial} has no curve with leader {leader!r} and follower {follower!r}. Choose "
             "a pair in the table of curves, or use directional_correlation."
         )
-    ax = axes_or_new(ax)
+    return draw_correlation(curve, ax=axes_or_new(ax))
+
+
+@styled
+def draw_correlation(curve: pd.DataFrame, *, ax: Axes) -> Axes:
+    """Draw one pair's rows of the table of curves."""
+    leader, follower = labels(curve[["leader", "follower"]].iloc[0]).values()
+    lag, whole = curve["lag"], curve["correlation"]
     ax.axvline(0, color=MUTED, linewidth=0.8, linestyle=":")
-    ax.plot(curve["lag"], curve["leader_in_front"], color=LEADER, label=f"{label(leader)} in front")
-    back = f"{label(follower)} in front"
-    ax.plot(curve["lag"], curve["follower_in_front"], color=FOLLOWER, linestyle="--", label=back)
-    ax.plot(curve["lag"], curve["correlation"], color="black", label="All frames")
-    ax.set(xlabel=f"Lag of {label(follower)} after {label(leader)} (s)", ylabel="Correlation")
+    if "correlation_error" in curve:
+        band(ax, lag, whole, 2 * curve["correlation_error"], "black")
+    ax.plot(lag, curve["leader_in_front"], color=LEADER, lw=1, label=f"{leader} in front")
+    ax.plot(lag, curve["follower_in_front"], "--", c=FOLLOWER, lw=1, label=f"{follower} in front")
+    ax.plot(lag, whole, color="black", label="All frames")
+    ax.set(xlabel=f"Lag of {follower} after {leader} (s)", ylabel="Correlation of headings")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), fontsize=7, labelspacing=0.2)
     return ax
 
@@ -87,11 +112,11 @@ def plot_ranking(leadership: Leadership, trial: str, *, ax: Axes | None = None) 
     """
     ax = axes_or_new(ax)
     rows = _in_order(leadership, trial)
-    place, size = np.arange(len(rows)), 16 if len(rows) <= 2 * MOST_NAMED else 4
+    place, size = np.arange(len(rows)), 16 if len(rows) <= MOST_NAMED else 4
     ax.hlines(place, rows["turn_rank_low"], rows["turn_rank_high"], LEADER, linewidth=size / 14)
     ax.scatter(rows["turn_rank"], place, size, LEADER, label="Turning first")
     ax.scatter(rows["front_rank"], place, size, FOLLOWER, marker="x", lw=1, label="Front position")
-    name_rows(ax, list(rows["animal"]))
+    name_rows(ax, list(labels(rows["animal"]).values()))
     ax.set(xlabel="Rank (1 leads)")
     ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
@@ -161,16 +186,20 @@ def plot_timeline(
     >>> ax = plot_timeline(result.leadership, "flock 1")
     """
     require_choice("value", value, TIMELINES)
-    ax = axes_or_new(ax)
-    rows = leadership.of_trial("timeline", trial)
-    names = list(_in_order(leadership, trial)["animal"])
+    return draw_timeline(leadership.of_trial("timeline", trial), value=value, ax=axes_or_new(ax))
+
+
+@styled
+def draw_timeline(rows: pd.DataFrame, *, value: str, ax: Axes) -> Axes:
+    """Draw one trial's rows of the timeline, with the animal that leads most at the top."""
+    names = rows.groupby("animal")[value].mean().sort_values(ascending=value != "front_share").index
     rows = rows.assign(window=rows.groupby("animal").cumcount())
     values = rows.pivot(index="animal", columns="window", values=value).reindex(names)
-    middles = (rows["start"] + rows["end"]) / 2 - rows["start"].min()
+    middles = (rows["start"] + rows["end"]) / 2
     half = (middles.max() - middles.min()) / (values.shape[1] - 1) / 2 or 0.5
     edges = np.linspace(middles.min() - half, middles.max() + half, values.shape[1] + 1)
     _colour_in(ax, values, edges, *TIMELINES[value])
-    ax.set(xlabel="Time since the group first moved (s)")
+    ax.set(xlabel="Time (s)")
     return ax
 
 
@@ -220,6 +249,6 @@ def _colour_in(ax: Axes, values: pd.DataFrame, edges: np.ndarray, name: str, col
     # With nothing to colour, the scale still needs a range.
     limits: dict = {"vmin": 0, "vmax": 1} if np.isnan(cells).all() else {}
     rows = np.arange(len(values) + 1) - 0.5
-    mesh = ax.pcolormesh(edges, rows, cells, cmap=colours, rasterized=True, **limits)
+    mesh = ax.pcolormesh(edges, rows, cells, cmap=colours, rasterized=cells.size > 1000, **limits)
     ax.figure.colorbar(mesh, ax=ax, label=name)
-    name_rows(ax, list(values.index))
+    name_rows(ax, list(labels(values.index).values()))

@@ -1,10 +1,13 @@
 """The tables of a detections analysis, as figures."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-from wholeads.detections.data import POOLED
+from wholeads.plots.names import label, labels
 from wholeads.plots.style import (
     DIVERGING,
     FOLLOWER,
@@ -12,16 +15,20 @@ from wholeads.plots.style import (
     MUTED,
     axes_or_new,
     colour,
-    label,
+    name_rows,
     styled,
 )
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MOST_ROWS, MOST_STATIONS, MOST_KINDS = 20, 25, 8
 
 
-def _name_rows(ax: Axes, names: list[str]) -> None:
-    ax.set_yticks(range(len(names)), names, size=7)
-    ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
+def _arrows(links: pd.DataFrame) -> list[str]:
+    ends = links[["leader", "follower"]].to_numpy()
+    names = labels(ends.ravel())
+    return [f"{names[leader]} → {names[follower]}" for leader, follower in ends]
 
 
 @styled
@@ -51,10 +58,10 @@ def plot_strengths(pairs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     inks, y = np.where(sure, FOLLOWER, MUTED), np.arange(len(rows))
     ax.hlines(y, 100 * rows["strength_low"], 100 * rows["strength_high"], colors=list(inks))
     ax.scatter(100 * rows["strength"], y, c=list(inks), s=14, zorder=3, clip_on=False)
-    names = [f"{label(link.leader)} → {label(link.follower)}" for link in rows.itertuples()]
+    names = _arrows(rows)
     if "station" in rows and pairs["station"].nunique() > 1:
         names = [f"{name} ({label(at)})" for name, at in zip(names, rows["station"], strict=True)]
-    _name_rows(ax, names)
+    name_rows(ax, names)
     ax.set_xlabel("Follower's arrivals that trail the leader's, above chance (%)")
     ax.set_xlim(left=0)
     return ax
@@ -91,7 +98,7 @@ def plot_order(order: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.hlines(y, routine, share, colors=MUTED, linewidth=0.6)
     ax.scatter(routine, y, marker="|", color="black", s=25, linewidths=0.8)
     ax.scatter(share, y, c=list(np.where(rows["significant"], sides, MUTED)), s=18, zorder=3)
-    _name_rows(ax, list(map(label, rows["animal"].iloc[np.argsort(y)])))
+    name_rows(ax, list(labels(rows["animal"].iloc[np.argsort(y)]).values()))
     ax.set_xlabel("Encounters in which it arrived first (%)")
     return ax
 
@@ -117,28 +124,41 @@ def plot_layers(pairs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> result = wl.analyse_detections(wl.simulate.simulate_visits(days=100, stations=2))
     >>> ax = wl.plots.plot_layers(result.pairs)
     """
-    ax = axes_or_new(ax)
+    return draw_layers(layers(pairs), ax=axes_or_new(ax))
+
+
+def layers(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Number the surest pairs in `pair`, and order their stations in `column`, pooled first."""
+    from wholeads.detections.data import POOLED
+
     ends = np.sort(pairs[["leader", "follower"]].to_numpy(object), axis=1)
     pairs = pairs.assign(pair=pd.MultiIndex.from_arrays(ends.T).factorize()[0])
     pairs = pairs[pairs["pair"] < MOST_ROWS]
-    surest = pairs.drop_duplicates("pair").set_index("pair")
     local = pairs["station"][pairs["station"] != POOLED].unique()[:MOST_STATIONS]
     stations = pd.Index([POOLED, *sorted(local)])
-    pairs = pairs[pairs["station"].isin(stations)]
+    return pairs.assign(column=stations.get_indexer(pairs["station"])).query("column >= 0")
+
+
+@styled
+def draw_layers(pairs: pd.DataFrame, *, ax: Axes) -> Axes:
+    """Draw what `layers` chose."""
+    surest = pairs.drop_duplicates("pair").set_index("pair").sort_index()
+    columns, x = np.unique(pairs["column"], return_inverse=True)
+    stations = pairs.groupby("column")["station"].first()
     as_named = pairs["leader"].to_numpy() == surest["leader"][pairs["pair"]].to_numpy()
-    grid, x = np.full((len(surest), len(stations)), np.nan), stations.get_indexer(pairs["station"])
-    grid[pairs["pair"], x] = 100 * pairs["strength"] * np.where(as_named, 1, -1)
+    grid, y = np.full((len(surest), len(columns)), np.nan), surest.index.get_indexer(pairs["pair"])
+    grid[y, x] = 100 * pairs["strength"] * np.where(as_named, 1, -1)
     most = np.nanmax(np.abs(grid), initial=1)
-    cells = ax.imshow(grid, cmap=DIVERGING, vmin=-most, vmax=most, aspect="auto")
+    cells = ax.imshow(
+        grid, cmap=DIVERGING, vmin=-most, vmax=most, aspect="auto", interpolation="none"
+    )
     sure = pairs["significant"].to_numpy()
-    ax.scatter(x[sure], pairs["pair"][sure], s=12, color="black", edgecolors="white", lw=0.5)
+    ax.scatter(x[sure], y[sure], s=12, color="black", edgecolors="white", lw=0.5)
     bar = ax.figure.colorbar(cells, ax=ax, label="Strength (%): blue reversed, red as named")
     bar.formatter = lambda value, _: f"{abs(value):g}"  # type: ignore[assignment]
-    ax.set_xticks(range(len(stations)), list(map(label, stations)), rotation=60, ha="right", size=7)
+    ax.set_xticks(range(len(stations)), labels(stations).values(), rotation=60, ha="right", size=7)
     ax.set_xlabel("Station")
-    _name_rows(
-        ax, [f"{label(a)} → {label(b)}" for a, b in surest[["leader", "follower"]].to_numpy()]
-    )
+    name_rows(ax, _arrows(surest))
     return ax
 
 
@@ -213,6 +233,6 @@ def plot_classes(classes: pd.DataFrame, *, alpha: float = 0.05, ax: Axes | None 
         else f"{label(row.trait)}: {label(row.follower_class)} follows {label(row.leader_class)}"
         for row in rows.itertuples()
     ]
-    _name_rows(ax, names)
+    name_rows(ax, names)
     ax.set_xlabel("Pooled score (standard errors)")
     return ax

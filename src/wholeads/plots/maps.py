@@ -1,43 +1,36 @@
 """Maps and curves of what an animal does against where its neighbours are."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 import numpy as np
-import xarray as xr
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
-from matplotlib.ticker import MaxNLocator
 
-from wholeads.errors import InputError
-from wholeads.plots.style import DIVERGING, MUTED, SEQUENTIAL, axes_or_new, colour, label, styled
-from wholeads.tracks.comparison.differences import absolute_differences
-from wholeads.tracks.maps.labelled import map_name
+from wholeads.plots.map_values import Curves, Surface, difference_surface, map_curves, map_surface
+from wholeads.plots.names import width_in_ems
+from wholeads.plots.style import (
+    DASHES,
+    DIVERGING,
+    INK,
+    MUTED,
+    SEQUENTIAL,
+    axes_or_new,
+    band,
+    bare,
+    colour,
+    styled,
+)
 
-# Each quantity's name on an axis, with {} for the unit of length.
-LABELS = {
-    "x": "neighbour ahead ({})",
-    "y": "neighbour to the left ({})",
-    "distance": "distance ({})",
-    "bearing": "bearing, leftwards (rad)",
-    "relative_heading": "relative heading (rad)",
-    "presence": "share of samples",
-    "speed": "speed ({}/s)",
-    "partner_speed": "neighbour's speed ({}/s)",
-    "speed_difference": "speed above neighbour's ({}/s)",
-    "speed_change": "speeding up ({}/s²)",
-    "turn_rate": "turning left (rad/s)",
-    "speeding_force": "forward acceleration ({}/s²)",
-    "turning_force": "leftward acceleration ({}/s²)",
-    "mean_heading": "neighbour's heading (rad)",
-    "heading_focus": "focus of headings, R",
-}
-UNSIGNED = ("presence", "speed", "partner_speed", "distance", "heading_focus")
-ARROWS_A_SIDE = 12
+if TYPE_CHECKING:
+    import xarray as xr
+    from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
 
-
-def axis_label(quantity: str, unit: str) -> str:
-    """Name a quantity with its unit."""
-    return LABELS[quantity].format(unit) if quantity in LABELS else label(quantity)
+ANIMAL = [(-1, -0.6), (1.4, 0), (-1, 0.6), (-1, -0.6)]
+PLATE = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
+# Points on a mosaic, and the pixels in each.
+TILE, GAP, SIDE, KEY, PIXELS = 100, 5, 14, 16, 2
 
 
 @styled
@@ -79,26 +72,7 @@ def plot_map(
     >>> result = wl.analyse_tracks(tracks, compare="kind", bin_step=16)
     >>> ax = plot_map(result.maps, "turn_rate", "shy")
     """
-    shown = "heading_focus" if measure == "mean_heading" else measure
-    values = _variable(maps, shown, axes, 2)
-    ax = _surface(values.sel(category=category), _scale(values, shown in UNSIGNED), maps, ax, key)
-    if measure == "mean_heading":
-        every = max(values.sizes["x"] // ARROWS_A_SIDE, 1)
-        some = slice((values.sizes["x"] // 2) % every, None, every)
-        angle = maps["mean_heading_xy"].sel(category=category)[some, some].T
-        arrows = np.cos(angle.values), np.sin(angle.values)
-        ax.quiver(
-            angle["x"],
-            angle["y"],
-            *arrows,
-            pivot="middle",
-            scale=17,
-            width=0.007,
-            ec="white",
-            lw=0.3,
-        )
-    ax.set_title(label(category))
-    return ax
+    return draw_surface(map_surface(maps, measure, category, axes), key=key, ax=axes_or_new(ax))
 
 
 @styled
@@ -130,30 +104,14 @@ def plot_difference(
     >>> result = wl.analyse_tracks(tracks, compare="kind", bin_step=16)
     >>> ax = plot_difference(result.maps, "speed")
     """
-    values = _variable(maps, measure, axes, 2)
-    names = [label(name) for name in values["category"].values]
-    if len(names) < 2:
-        raise InputError("A difference needs two categories, and these maps have one.")
-    signed = len(names) == 2 and measure != "mean_heading"
-    flat = values.values.reshape(len(names), -1)
-    gaps = (
-        flat[0] - flat[1]
-        if signed
-        else absolute_differences(flat, angles=measure == "mean_heading")
-    )
-    difference = values[0].copy(data=gaps.reshape(values.shape[1:]))
-    ax = _surface(difference, _scale(difference, not signed), maps, ax, True)
-    ax.set_title(f"{names[0]} minus {names[1]}" if signed else "largest difference")
-    if (name := f"{values.name}_p") in maps:
-        ax.add_collection(LineCollection(_outline(maps[name] <= alpha), colors="black", lw=0.9))
-    return ax
+    return draw_surface(difference_surface(maps, measure, axes, alpha), ax=axes_or_new(ax))
 
 
 @styled
 def plot_curve(
     maps: xr.Dataset, measure: str, *, axes: str = "x", alpha: float = 0.05, ax: Axes | None = None
 ) -> Axes:
-    """Draw every category against one variable, and shade the bins where they differ.
+    """Draw each category against one variable in its 95% band, with a bar where they differ.
 
     Parameters
     ----------
@@ -178,90 +136,124 @@ def plot_curve(
     >>> result = wl.analyse_tracks(tracks, compare="kind", bin_step=16)
     >>> ax = plot_curve(result.maps, "speed", axes="x")
     """
-    ax, values = axes_or_new(ax), _variable(maps, measure, axes, 1)
-    along = values[values.dims[1]]
-    for number, curve in enumerate(values):
-        dashes = ("-", "--", "-.", ":")[number % 4]
-        ax.plot(along, curve, dashes, color=colour(number), label=label(curve["category"].item()))
-    if (name := f"{values.name}_p") in maps:
-        edges, differs = _edges(along), maps[name].values <= alpha
-        for start, stop in np.flatnonzero(np.diff(differs, prepend=False, append=False)).reshape(
-            -1, 2
-        ):
-            ax.axvspan(edges[start], edges[stop], color=MUTED, alpha=0.2, lw=0)
-    if measure not in UNSIGNED:
+    return draw_curves(map_curves(maps, measure, axes, alpha), ax=axes_or_new(ax))
+
+
+@styled
+def draw_curves(curves: Curves, *, ax: Axes) -> Axes:
+    """Draw each category's curve in its band."""
+    middles = (curves.edges[1:] + curves.edges[:-1]) / 2
+    for number, name in enumerate(curves.names):
+        ax.plot(
+            middles, curves.values[number], DASHES[number % 4], color=colour(number), label=name
+        )
+        band(ax, middles, curves.values[number], curves.margins[number], colour(number))
+    changes = np.flatnonzero(np.diff(curves.differs, prepend=False, append=False))
+    for start, stop in curves.edges[changes].reshape(-1, 2):
+        ax.axvspan(start, stop, 0, 0.025, color=INK, lw=0)
+    if curves.signed:
         ax.axhline(0, color=MUTED, lw=0.5)
-    unit = maps.attrs["unit"]
-    ax.set(xlabel=axis_label(str(along.name), unit), ylabel=axis_label(measure, unit))
-    ax.locator_params(nbins=4)
+    ax.set(xlabel=curves.across, ylabel=curves.quantity)
     ax.legend()
     return ax
 
 
-def _variable(maps: xr.Dataset, measure: str, axes: str, variables: int) -> xr.DataArray:
-    name = map_name(measure, axes)
-    if name not in maps or maps[name].ndim != variables + 1:
-        raise InputError(
-            f"There is no map of {measure} against {axes} with {variables} variable(s). Use "
-            "plot_curve for one variable and plot_map for two."
-        )
-    return maps[name]
+@styled
+def draw_surface(surface: Surface, *, key: bool = True, ax: Axes) -> Axes:
+    """Draw one map on axes of its own."""
+    from matplotlib.colors import Normalize
 
-
-def _scale(values: xr.DataArray, unsigned: bool) -> tuple[str, Normalize]:
-    """Keep a few wild bins from washing out the rest."""
-    known = values.values[np.isfinite(values.values)]
-    low, high = np.quantile(known, [0.01, 0.99]) if known.size else (0, 1)
-    reach = max(-low, high) or np.abs(known).max(initial=0) or 1
-    if unsigned:
-        return SEQUENTIAL, Normalize(low, high if high > low else low + reach)
-    return DIVERGING, Normalize(-reach, reach)
-
-
-def _surface(
-    values: xr.DataArray, scale: tuple[str, Normalize], maps: xr.Dataset, ax: Axes | None, key: bool
-) -> Axes:
-    ax, unit, measure = axes_or_new(ax), maps.attrs["unit"], values.attrs["measure"]
-    across, up = map(str, values.dims)
-    shown = values.where(values != 0) if measure == "presence" else values
-    (left, *_, right), (bottom, *_, top) = _edges(values[across]), _edges(values[up])
+    (left, *_, right), (bottom, *_, top) = surface.edges
     image = ax.imshow(
-        shown.values.T,
-        colormaps[scale[0]].with_extremes(bad="white"),
-        scale[1],
-        aspect="equal" if (across, up) == ("x", "y") else "auto",
+        surface.values.T,
+        _colours(surface),
+        Normalize(*surface.limits),
+        aspect="equal" if surface.spatial else "auto",
         interpolation="none",
         origin="lower",
         extent=(left, right, bottom, top),
     )
-    if (across, up) == ("x", "y"):
-        ax.plot(
-            0,
-            0,
-            marker=[(-1, -0.6), (1.4, 0), (-1, 0.6), (-1, -0.6)],
-            ms=11,
-            c="black",
-            mec="white",
-            mew=0.6,
-        )
-    ax.set(xlabel=axis_label(across, unit), ylabel=axis_label(up, unit))
-    ax.locator_params(nbins=4)
+    _overlay(ax, [(surface, 0j)], 1.0)
+    ax.set(title=surface.title, xlabel=surface.axes[0], ylabel=surface.axes[1])
     if key:
-        bar = ax.inset_axes((1.04, 0, 0.05, 1))
-        ax.figure.colorbar(image, cax=bar, label=axis_label(measure, unit), ticks=MaxNLocator(4))
+        ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.05, 1)), label=surface.quantity)
     return ax
 
 
-def _edges(centres: xr.DataArray) -> np.ndarray:
-    step = float(centres[1] - centres[0]) if len(centres) > 1 else 1.0
-    return float(centres[0]) + step * (np.arange(len(centres) + 1) - 0.5)
+def mosaic_size(columns: Sequence[Sequence[Surface]]) -> tuple[float, float]:
+    """Return the width and height of `draw_mosaic`, in points."""
+    rows = len(columns[0])
+    return SIDE + len(columns) * (TILE + GAP), rows * (TILE + GAP) + KEY * (1 + (rows > 1)) + 12
 
 
-def _outline(inside: xr.DataArray) -> list[list[tuple[float, float]]]:
-    """Return the sides that part a marked bin from an unmarked one."""
-    x, y = (_edges(inside[name]) for name in inside.dims)
-    marked = np.pad(inside.values, 1)
-    upright, level = np.diff(marked[:, 1:-1], axis=0), np.diff(marked[1:-1], axis=1)
-    return [[(x[i], y[j]), (x[i], y[j + 1])] for i, j in np.argwhere(upright)] + [
-        [(x[i], y[j]), (x[i + 1], y[j])] for i, j in np.argwhere(level)
-    ]
+@styled
+def draw_mosaic(columns: Sequence[Sequence[Surface]], unit: str, *, ax: Axes) -> Axes:
+    """Draw square maps with a column for each measure. Several categories end in a difference.
+
+    They share one axes and one image, which is several times quicker than a panel for each.
+    """
+    width, height = mosaic_size(columns)
+    scale, rows = bare(ax, width, height), len(columns[0])
+    text: dict = {"size": 7 * scale, "ha": "center", "va": "center"}
+    pixels = np.full((PIXELS * int(height), PIXELS * int(width), 3), 255, np.uint8)
+
+    def paint(surface: Surface, values: np.ndarray, x: int, y: int, tall: int) -> None:
+        low, high = surface.limits
+        inks = _colours(surface)((values.T - low) / (high - low), bytes=True)[..., :3]
+        up, across = (
+            np.arange(PIXELS * size) * bins // (PIXELS * size)
+            for size, bins in zip((tall, TILE), inks.shape, strict=False)
+        )
+        pixels[PIXELS * y :, PIXELS * x :][: len(up), : len(across)] = inks[up][:, across]
+
+    def key(surface: Surface, x: int, y: int) -> None:
+        paint(surface, np.linspace(*surface.limits)[:, None], x, y + 9, 4)
+        for side, limit, edge in zip(("left", "right"), surface.limits, (0, TILE), strict=True):
+            number = f"{float(f'{limit:.2g}'):g}".replace("-", "\u2212")
+            ax.text(x + edge, y + 4, number, **text | {"ha": side, "size": 6.5 * scale})
+
+    placed, top = [], int(height) - KEY - 10
+    for column, surfaces in enumerate(columns):
+        x = SIDE + column * (TILE + GAP)
+        ax.text(x + TILE / 2, top + KEY + 3, surfaces[0].quantity, **text)
+        key(surfaces[0], x, top + 1)
+        for row, surface in enumerate(surfaces):
+            y = top - row * (TILE + GAP) - TILE
+            paint(surface, surface.values, x, y, TILE)
+            placed.append((surface, complex(x + TILE / 2, y + TILE / 2)))
+            if not column:
+                size = scale * min(7.5, TILE / width_in_ems(surface.title))
+                ax.text(
+                    SIDE / 2 - 1, y + TILE / 2, surface.title, rotation=90, **text | {"size": size}
+                )
+        if rows > 1:
+            key(surfaces[-1], x, y - KEY + 1)
+    extent = (0, int(width), 0, int(height))
+    ax.imshow(pixels, interpolation="none", origin="lower", extent=extent)
+    across = np.ptp(columns[0][0].edges[0])
+    _overlay(ax, placed, TILE / across)
+    ax.annotate(
+        f"{across:.3g} {unit} across",
+        (SIDE + TILE / 2, top - TILE + 5),
+        bbox=PLATE,
+        **text | {"size": 6 * scale},
+    )
+    bare(ax, width, height)
+    return ax
+
+
+def _colours(surface: Surface) -> Colormap:
+    from matplotlib import colormaps
+
+    return colormaps[DIVERGING if surface.signed else SEQUENTIAL].with_extremes(bad="#e8e8e8")
+
+
+def _overlay(ax: Axes, placed: Sequence[tuple[Surface, complex]], scale: float) -> None:
+    """Add the animal, the outline of significant bins and the arrows of maps centred on places."""
+    outlines = np.concatenate([at + scale * surface.outline for surface, at in placed])
+    ax.plot(outlines.real, outlines.imag, color="black", lw=0.7, scalex=False, scaley=False)
+    arrows = np.concatenate([at + scale * surface.arrows for surface, at in placed])
+    for ink, width in (("white", 1.1), ("black", 0.45)) if len(arrows) else ():
+        ax.plot(arrows.real, arrows.imag, color=ink, lw=width, scalex=False, scaley=False)
+    animals = np.array([at for surface, at in placed if surface.spatial], complex)
+    ax.plot(animals.real, animals.imag, ls="", marker=ANIMAL, ms=9, c="black", mec="white", mew=0.6)

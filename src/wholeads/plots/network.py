@@ -1,74 +1,66 @@
 """Networks of leaders and followers, and of companions."""
 
-import networkx as nx
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
-from wholeads.plots.style import MUTED, axes_or_new, colour, label, styled
+from wholeads.plots.names import labels, width_in_ems
+from wholeads.plots.network_layout import FEW, LANE, Layout, lay_out
+from wholeads.plots.style import FAINT, INK, MUTED, axes_or_new, bare, colour, styled
 
-MOST_EDGES, MOST_ANIMALS, MOST_IN_A_ROW = 60, 40, 7
-Places = dict[str, tuple[float, float]]
+if TYPE_CHECKING:
+    import networkx as nx
+    from matplotlib.axes import Axes
 
-
-def drawable(graph: nx.Graph) -> nx.Graph:
-    """Keep the surest edges that fit a readable figure, direct ones first, and their animals."""
-    part = graph.__class__()
-    edges = graph.edges(data=True)
-    for a, b, edge in sorted(edges, key=lambda e: (not e[2].get("direct", True), e[2]["p"])):
-        if len(part.edges) < MOST_EDGES and len({*part, a, b}) <= MOST_ANIMALS:
-            part.add_nodes_from((name, graph.nodes[name]) for name in (a, b))
-            part.add_edge(a, b, **edge)
-    return part
+MOST_EDGES, MOST_ANIMALS = 300, 150
+MARGIN, KEY_ROW, KEYS_IN_A_ROW = 8, 16, 4
+AGAINST = ("avoids", "opposes")
 
 
-def layered(graph: nx.DiGraph) -> Places:
-    """Place linked groups side by side, and in further bands below when a band is full."""
-    groups = (
-        list(filter(group.__contains__, graph)) for group in nx.weakly_connected_components(graph)
-    )
-    place, left, top, bottom = {}, 0, 0, 0
-    for rows in sorted((_rows(graph, group) for group in groups), key=len, reverse=True):
-        width = max(map(len, rows))
-        if left + width > MOST_IN_A_ROW:
-            left, top = 0, bottom
-        for depth, row in enumerate(rows, top):
-            for column, name in enumerate(row):
-                place[name] = left + width * (column + 0.5) / len(row), float(-depth)
-        left, bottom = left + width, max(bottom, top + len(rows))
-    return place
+@dataclass(frozen=True, eq=False)
+class Link:
+    """An edge as it is drawn: a line between the animals' outlines, and its head if it has one."""
+
+    ends: tuple[int, int]
+    line: np.ndarray
+    head: np.ndarray
+    width: float
+    ink: str
+    against: bool
 
 
-def _rows(graph: nx.DiGraph, animals: list[str]) -> list[list[str]]:
-    """Put each animal in a row below its leaders. A loop is cut at its least sure edge."""
-    tree = nx.DiGraph()
-    tree.add_nodes_from(animals)
-    for leader, follower in sorted(graph.edges(animals), key=lambda edge: graph.edges[edge]["p"]):
-        if not nx.has_path(tree, follower, leader):
-            tree.add_edge(leader, follower)
-    rows: list[list[str]] = []
-    across: dict[str, float] = {}
-    for level in nx.topological_generations(tree):
-        level.sort(key=lambda name: np.mean([across[x] for x in tree.pred[name]] or [0]))
-        across.update(zip(level, (np.arange(len(level)) + 0.5) / len(level), strict=True))
-        parts = -(-len(level) // MOST_IN_A_ROW)
-        rows += [level[part::parts] for part in range(parts)]
-    return rows
+@dataclass(frozen=True, eq=False)
+class Diagram:
+    """A network that is ready to draw, on a sheet from `corner` of `size` points."""
+
+    names: list[str]
+    inks: list[str]
+    key: dict[str, str]
+    layout: Layout
+    links: list[Link]
+    corner: complex
+    size: tuple[float, float]
 
 
 @styled
 def plot_network(graph: nx.Graph, *, trait: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw a network of leaders, who are put on top, or one of companions as arcs.
+    """Draw a network of leaders or of companions. No link passes behind another animal.
+
+    Arrows run from leader to follower, one for each direction, and thicker is stronger. A sparse
+    network is drawn in rows with leaders on top, and a dense one on a ring.
 
     Parameters
     ----------
     graph : networkx.Graph
         A result's `graph`, `layer(station)` or `companion_graph`. The surest edges are drawn, up to
-        60 among 40 animals. Animals without an edge are left out.
+        300 among 150 animals. Animals without an edge are left out.
     trait : str, optional
         The trait that colours the animals (the paper's Figure 5A).
     ax : matplotlib.axes.Axes, optional
-        Where to draw. A new figure by default.
+        Where to draw. By default, in a new figure of the size that the network needs.
 
     Returns
     -------
@@ -81,70 +73,147 @@ def plot_network(graph: nx.Graph, *, trait: str | None = None, ax: Axes | None =
     >>> result = wl.analyse_detections(detections, resamples=99)
     >>> ax = wl.plots.plot_network(result.graph, trait="sex")
     """
-    ax, graph = axes_or_new(ax), drawable(graph)
-    classes = sorted({node[trait] for node in graph.nodes.values() if trait in node})
-    inks = {
-        name: colour(classes.index(node[trait])) if trait in node else "#444444"
-        for name, node in graph.nodes.items()
-    }
-    if not graph:
+    if not graph.edges:
+        ax = axes_or_new(ax)
         ax.text(0.5, 0.5, "No links", ha="center", color=MUTED, transform=ax.transAxes)
-    elif graph.is_directed():
-        _draw_arrows(graph, inks, ax)
-    else:
-        _draw_arcs(graph, inks, ax)
-    if classes:
-        keys = [Line2D([], [], color=colour(k), marker="s", ls="") for k in range(len(classes))]
-        names = list(map(label, classes))
-        ax.legend(keys, names, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4)
-    ax.set_axis_off()
+        ax.set_axis_off()
+        return ax
+    drawn = diagram(graph, trait)
+    return draw_diagram(drawn, ax=axes_or_new(ax, (drawn.size[0] / 72, drawn.size[1] / 72)))
+
+
+def diagram(graph: nx.Graph, trait: str | None = None) -> Diagram:
+    """Lay out a graph that has edges."""
+    animals, part = _surest(graph)
+    names = list(labels(animals).values())
+    own = [graph.nodes[animal].get(trait) for animal in animals]
+    classes = sorted({node[trait] for node in graph.nodes.values() if trait in node}, key=str)
+    inks = [INK if name is None else colour(classes.index(name)) for name in own]
+    key = {text: colour(k) for k, (name, text) in enumerate(labels(classes).items()) if name in own}
+    layout = lay_out(part, names)
+    links = [_link(layout, part, a, b) for a, b in part.edges]
+    points = np.concatenate([*(link.line for link in links), *_reach(layout, names)])
+    rows = -(-len(key) // KEYS_IN_A_ROW)
+    keys = min(len(key), KEYS_IN_A_ROW) * (8 * max(map(width_in_ems, key), default=0) + 32)
+    width = max(np.ptp(points.real) + 2 * MARGIN, keys, 150)
+    height = np.ptp(points.imag) + 2 * MARGIN + KEY_ROW * rows
+    middle = (points.real.min() + points.real.max()) / 2
+    corner = complex(middle - width / 2, points.imag.max() + MARGIN - height)
+    return Diagram(names, inks, key, layout, links, corner, (width, height))
+
+
+def _surest(graph: nx.Graph) -> tuple[list[str], nx.Graph]:
+    """Keep the surest edges that can be read, direct ones first, and number their animals."""
+    part, number = graph.__class__(), dict[str, int]()
+    edges = graph.edges(data=True)
+    for a, b, edge in sorted(edges, key=lambda e: (not e[2].get("direct", True), e[2].get("p", 0))):
+        if (rank := part.number_of_edges()) == MOST_EDGES:
+            break
+        if a != b and len(number.keys() | {a, b}) <= MOST_ANIMALS:
+            ends = [number.setdefault(name, len(number)) for name in (a, b)]
+            part.add_edge(*ends, **edge | {"rank": rank, "width": abs(edge.get("strength", 1))})
+    widths = [edge["width"] for edge in part.edges.values()]
+    strong = np.quantile(widths, 0.9, method="higher") or 1
+    widest = np.interp(len(widths), [10, 60, MOST_EDGES], [2.4, 1.7, 0.8])
+    for edge in part.edges.values():
+        share = min(edge["width"] / strong, 1) if part.is_directed() else 0.3
+        edge["width"] = widest * (0.25 + 0.75 * share)
+    return list(number), part
+
+
+def _link(layout: Layout, graph: nx.Graph, a: int, b: int) -> Link:
+    edge, directed = graph.edges[a, b], graph.is_directed()
+    route = layout.routes[min(a, b), max(a, b)][:: 1 if a < b else -1]
+    route = np.interp(np.linspace(0, len(route) - 1, 4 * len(route)), range(len(route)), route)
+    if directed and graph.has_edge(b, a):
+        lane = min(LANE, 0.5 * layout.radius)
+        route = route - 1j * lane * np.sign(np.gradient(route))
+    line = route[(layout.gaps(route, [a, b]) > (0.8 if directed else -1)).all(axis=1)]
+    length = np.append(0, np.abs(np.diff(line)).cumsum())
+    head, stop = np.empty(0, complex), length[-1]
+    if directed:
+        long = min(3.5 + 2.2 * edge["width"], 0.6 * length[-1])
+        # Among many animals, heads would pile up at a busy one. They go part of the way there.
+        crowded = layout.outward.any() and len(graph) > 12
+        tip = (0.7 * (stop - long) + long) if crowded else stop
+        base, point = np.interp([tip - long, tip], length, line)
+        head = np.array([point, base + 0.36j * (point - base), base - 0.36j * (point - base)])
+        stop = stop if crowded else tip - 0.8 * long
+    line = np.interp(np.linspace(0, stop, 25), length, line)
+    ink = FAINT if not edge.get("direct", True) else INK if directed else MUTED
+    return Link((a, b), line, head, edge["width"], ink, edge.get("kind") in AGAINST)
+
+
+def _reach(layout: Layout, names: list[str]) -> list[np.ndarray]:
+    """Return points that span every animal and its name."""
+    half, outward = layout.half_widths + layout.radius * (1 + 1j), layout.outward
+    widths = layout.font_size * np.array([width_in_ems(name) for name in names])
+    if not outward.any():
+        return [layout.places + half, layout.places - half]
+    start = _name_places(layout)
+    if len(names) > FEW:
+        return [start + outward * widths + 4 * side for side in (1 + 1j, -1 - 1j)]
+    box = widths / 2 + 0.6j * layout.font_size
+    middle = start + box.real * _side(outward.real) + 1j * box.imag * _side(outward.imag)
+    return [middle + box, middle - box, layout.places + half, layout.places - half]
+
+
+def _name_places(layout: Layout) -> np.ndarray:
+    return layout.places + layout.outward * (layout.radius + 3)
+
+
+def _side(part: np.ndarray) -> np.ndarray:
+    return np.sign(part).astype(int) * (np.abs(part) > 0.1)
+
+
+@styled
+def draw_diagram(drawn: Diagram, *, ax: Axes) -> Axes:
+    """Draw a diagram as large as the axes allow."""
+    from matplotlib.collections import LineCollection, PolyCollection
+    from matplotlib.lines import Line2D
+
+    layout, scale = drawn.layout, bare(ax, *drawn.size)
+
+    def xy(points: np.ndarray) -> np.ndarray:
+        return np.column_stack([(points - drawn.corner).real, (points - drawn.corner).imag])
+
+    links = sorted(drawn.links, key=lambda link: link.ink != FAINT)
+    inks, strength = [link.ink for link in links], 1 if len(links) <= 40 else 0.7
+    lines = LineCollection(
+        [xy(link.line) for link in links],
+        colors=inks,
+        alpha=strength,
+        linewidths=[scale * link.width for link in links],
+        linestyles=[(0, (2.5, 1.5)) if link.against else "-" for link in links],
+    )
+    ax.add_collection(lines)
+    if len(links[0].head):
+        ax.add_collection(
+            PolyCollection([xy(link.head) for link in links], fc=inks, lw=0, zorder=2)
+        )
+    arc = layout.radius * np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 17))
+    outlines = [
+        xy(place + np.append(half + arc, -half - arc))
+        for place, half in zip(layout.places, layout.half_widths, strict=True)
+    ]
+    faces = drawn.inks if layout.outward.any() else [(ink, 0.12) for ink in drawn.inks]
+    rim = 0 if layout.outward.any() else 1.4 * scale
+    ax.add_collection(PolyCollection(outlines, fc=faces, ec=drawn.inks, lw=rim, zorder=3))
+    for name, place, way in zip(drawn.names, xy(_name_places(layout)), layout.outward, strict=True):
+        ax.text(*place, name, size=scale * layout.font_size, **_aligned(way, len(drawn.names)))
+    if drawn.key:
+        dots = [Line2D([], [], color=ink, marker="o", ls="") for ink in drawn.key.values()]
+        spacing: dict = {"borderaxespad": 0, "handletextpad": 0, "columnspacing": 1}
+        ax.legend(dots, drawn.key, loc="lower center", ncols=KEYS_IN_A_ROW, **spacing)
     return ax
 
 
-def _draw_arrows(graph: nx.DiGraph, inks: dict[str, str], ax: Axes) -> None:
-    place, outlines = layered(graph), {}
-    for name, ink in inks.items():
-        box = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": ink, "lw": 1.6}
-        # Arrows stop at the copy that is drawn before them, and pass under the one drawn after.
-        under, _ = (
-            ax.text(*place[name], label(name), ha="center", va="center", size=7, bbox=box, zorder=z)
-            for z in (1, 5)
-        )
-        under.set_alpha(0)
-        outlines[name] = under.get_bbox_patch()
-    strongest = max(edge["strength"] for edge in graph.edges.values()) or 1
-    for (a, b), edge in graph.edges.items():
-        direct = edge.get("direct", True)
-        arrow = {
-            "arrowstyle": "-|>",
-            "connectionstyle": f"arc3,rad={0.3 * (place[a][1] - place[b][1] != 1)}",
-            "color": "#333333" if direct else "#c4c4c4",
-            "linestyle": "--" if edge["kind"] == "avoids" else "-",
-            "linewidth": 0.5 + 1.5 * edge["strength"] / strongest,
-            "patchA": outlines[a],
-            "patchB": outlines[b],
-        }
-        ax.annotate("", place[b], place[a], arrowprops=arrow, zorder=3 + direct)
-    x, y = np.array(list(place.values())).T
-    ax.set(xlim=(x.min() - 0.6, x.max() + 0.6), ylim=(y.min() - 0.3, 0.3))
-
-
-def _draw_arcs(graph: nx.Graph, inks: dict[str, str], ax: Axes) -> None:
-    row = {name: -number for number, name in enumerate(nx.dfs_preorder_nodes(graph))}
-    angle = np.linspace(0, np.pi, 40)
-    for a, b in graph.edges:
-        middle, half = (row[a] + row[b]) / 2, abs(row[a] - row[b]) / 2
-        ax.plot(
-            np.sqrt(half) * np.sin(angle), middle + half * np.cos(angle), color="#555555", lw=0.8
-        )
-    ax.scatter([0] * len(row), list(row.values()), c=[inks[name] for name in row], s=22, zorder=3)
-    for name, y in row.items():
-        ax.annotate(
-            label(name),
-            (0, y),
-            (-6, 0),
-            textcoords="offset points",
-            ha="right",
-            va="center",
-            size=7,
-        )
+def _aligned(way: complex, animals: int) -> dict:
+    if not way:
+        return {"ha": "center", "va": "center_baseline"}
+    if animals > FEW:
+        left = way.real < 0
+        turned = {"rotation": np.angle(-way if left else way, deg=True), "rotation_mode": "anchor"}
+        return {"ha": "right" if left else "left", "va": "center_baseline", **turned}
+    across, up = _side(np.array([way.real, way.imag]))
+    return {"ha": ("center", "left", "right")[across], "va": ("center", "bottom", "top")[up]}

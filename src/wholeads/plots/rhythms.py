@@ -1,15 +1,30 @@
 """When animals are heard (Fernandez-Gracia et al., Figure 4)."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
 import numpy as np
 import pandas as pd
-from matplotlib import dates
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
-from wholeads.detections.analysis import DetectionAnalysis
-from wholeads.detections.rhythms import GapDistribution
-from wholeads.plots.style import MUTED, PALETTE, axes_or_new, colour, label, log_scale, styled
+from wholeads.plots.names import label, labels
+from wholeads.plots.style import (
+    FAINT,
+    INK,
+    PALETTE,
+    axes_or_new,
+    colour,
+    log_scale,
+    name_rows,
+    styled,
+)
 from wholeads.units import DAY
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from wholeads.detections.analysis import DetectionAnalysis
+    from wholeads.detections.rhythms import GapDistribution
 
 MOST_ANIMALS, RASTER_COLUMNS = 40, 700
 
@@ -37,29 +52,60 @@ def plot_raster(
     >>> import wholeads as wl
     >>> ax = wl.plots.plot_raster(wl.analyse_detections(wl.simulate.simulate_visits(days=60)))
     """
-    ax, events = axes_or_new(ax), result.detected
+    return draw_raster(raster(result, trait), ax=axes_or_new(ax))
+
+
+class Raster(NamedTuple):
+    """Each animal's class, and the times at which it was heard, rounded to what can be seen."""
+
+    times: dict[str, np.ndarray]
+    classes: dict[str, str]
+    dated: bool
+
+
+def raster(result: DetectionAnalysis, trait: str | None) -> Raster:
+    """Choose the animals, and put those of a class together in order of their first detection."""
+    events = result.detected
     sizes = np.diff(events.bounds)
     shown = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_ANIMALS)])
-    classes = next((t.classes for t in result.trait_classes if t.name == trait), pd.Series())
-    names = sorted(classes.unique())
+    classes = next((t.classes.to_dict() for t in result.trait_classes if t.name == trait), {})
     start, step = events.time.min(), (np.ptp(events.time) or 1) / RASTER_COLUMNS
-    dated = result.settings["timezone"] is not None
-    for row, animal in enumerate(shown):
-        heard = np.unique(np.rint((events.time[events.of(animal)] - start) / step)) * step + start
-        own = classes.get(events.animals[animal])
-        ink = "#333333" if own is None else colour(names.index(own))
-        x = heard / DAY if dated else heard
-        strokes = np.column_stack([x, x, x]).ravel(), np.tile([-0.4, 0.4, np.nan], len(x)) + row
-        ax.plot(*strokes, color=ink, linewidth=0.6)
-    for number, name in enumerate(names):
-        ax.plot([], [], color=colour(number), linewidth=4, label=label(name))
+    times = {
+        events.animals[k]: np.unique(np.rint((events.time[events.of(k)] - start) / step)) * step
+        + start
+        for k in sorted(shown, key=lambda k: classes.get(events.animals[k], ""))
+    }
+    return Raster(times, classes, result.settings["timezone"] is not None)
+
+
+@styled
+def draw_raster(heard: Raster, *, ax: Axes) -> Axes:
+    """Draw a block for each unbroken run of columns."""
+    from matplotlib import dates
+    from matplotlib.collections import PolyCollection
+
+    names = sorted(set(heard.classes.values()))
+    step = np.ptp(np.concatenate(list(heard.times.values()))) / RASTER_COLUMNS or 1
+    inks = [
+        colour(names.index(heard.classes[k])) if k in heard.classes else INK for k in heard.times
+    ]
+    rows = []
+    for row, times in enumerate(heard.times.values()):
+        breaks = np.diff(times) > 1.5 * step
+        first, last = times[np.r_[True, breaks]] - step / 2, times[np.r_[breaks, True]] + step / 2
+        x = np.column_stack([first, first, last, last]).ravel() / (DAY if heard.dated else 1)
+        rows.append(np.column_stack([x, row + np.tile([0.4, -0.4, -0.4, 0.4], len(first))]))
+    ax.add_collection(PolyCollection(rows, facecolors=inks, linewidths=0))
+    ax.autoscale()
+    for number, name in enumerate(labels(names).values()):
+        ax.plot([], [], color=colour(number), linewidth=4, label=name)
     if names:
         ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
-    if dated:
-        ax.xaxis.set_major_locator(ticks := dates.AutoDateLocator(minticks=3))
+    if heard.dated:
+        ax.xaxis.set_major_locator(ticks := dates.AutoDateLocator(minticks=3, maxticks=9))
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))
-    ax.set_yticks(range(len(shown)), list(map(label, events.animals[shown])), size=6)
-    ax.set(xlabel="Date (UTC)" if dated else "Time", ylim=(len(shown) - 0.4, -0.6))
+    name_rows(ax, list(labels(heard.times).values()))
+    ax.set(xlabel="Date (UTC)" if heard.dated else "Time", xmargin=0.01)
     return ax
 
 
@@ -94,8 +140,8 @@ def plot_hours(hours: pd.DataFrame, *, trait: str | None = None, ax: Axes | None
         )
 
     animals, classes = profiles("animal"), profiles(f"class of {trait}")
-    lines = [np.column_stack([middle, own]) for own in animals.to_numpy()[:100]]
-    ax.add_collection(LineCollection(lines, colors=MUTED, linewidths=0.4, alpha=0.4))
+    lines = np.pad(animals.to_numpy()[:100], ((0, 0), (0, 1)), constant_values=np.nan)
+    ax.plot(np.tile(np.r_[middle, np.nan], len(lines)), lines.ravel(), color=FAINT, lw=0.4)
     for number, (name, own) in enumerate(classes.iterrows()):
         ax.plot(middle, own, color=colour(number), label=label(name))
     pooled = profiles("pooled").iloc[0]
@@ -103,7 +149,7 @@ def plot_hours(hours: pd.DataFrame, *, trait: str | None = None, ax: Axes | None
     top = max(np.quantile(animals, 0.98), 1.1 * np.max(classes.to_numpy(), initial=pooled.max()))
     ax.set(xlabel="Hour of the day", ylabel="Share of detections (%)", xlim=(0, 24), ylim=(0, top))
     ax.set_xticks(range(0, 25, 6))
-    ax.legend(fontsize=6, loc="upper left", bbox_to_anchor=(1, 1))
+    ax.legend(fontsize=7, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 
 

@@ -1,20 +1,32 @@
 """Fitted rules with their bands, and beside the measured curves."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import pandas as pd
-from matplotlib.axes import Axes
 
 from wholeads.errors import InputError
-from wholeads.plots.style import MUTED, axes_or_new, colour, label, styled
+from wholeads.plots.names import label
+from wholeads.plots.style import (
+    DASHES,
+    MUTED,
+    axes_or_new,
+    colour,
+    styled,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # What a positive value means, and what the function is of.
 RULES = {
     ("turn_rate", "attraction"): ("turning towards a neighbour", "distance to neighbour ({})"),
-    ("turn_rate", "alignment"): ("turning to a neighbour's heading", "distance to neighbour ({})"),
+    ("turn_rate", "alignment"): ("aligning with a neighbour", "distance to neighbour ({})"),
     ("turn_rate", "wall"): ("turning away from the wall", "distance to wall ({})"),
     ("speed_change", "attraction"): (
-        "speeding up towards a neighbour",
+        "speeding up to close in",
         "distance to neighbour ({})",
     ),
     ("speed_change", "speed_matching"): (
@@ -58,8 +70,7 @@ def plot_rule(
         ax.fill_between(
             curve["at"], curve["low"], curve["high"], color=colour(number), alpha=0.2, lw=0
         )
-        dashes = ("-", "--", "-.", ":")[number % 4]
-        ax.plot(curve["at"], curve["value"], dashes, color=colour(number), label=name)
+        ax.plot(curve["at"], curve["value"], DASHES[number % 4], color=colour(number), label=name)
     return _labelled(ax, measure, term, unit)
 
 
@@ -93,7 +104,8 @@ def plot_rule_check(
     for number, name, curve in _curves(rules, measure, "attraction"):
         ax.plot(curve["at"][::3], curve["measured"][::3], "o", ms=2.5, color=colour(number))
         ax.plot(curve["at"], curve["predicted"], color=colour(number), lw=1, label=name)
-    return _labelled(ax, measure, "attraction", unit)
+    _labelled(ax, measure, "attraction", unit).set_title("measured and predicted")
+    return ax
 
 
 def _curves(
@@ -113,6 +125,5 @@ def _labelled(ax: Axes, measure: str, term: str, unit: str) -> Axes:
     size = "turn rate (rad/s)" if measure == "turn_rate" else f"speeding up ({unit}/s²)"
     size = "rate of matching (1/s)" if term == "speed_matching" else size
     ax.set(title=meaning, xlabel=variable.format(unit), ylabel=size)
-    ax.locator_params(nbins=4)
     ax.legend()
     return ax

@@ -1,12 +1,20 @@
-"""The look that all figures share."""
+"""The look that all figures share.
 
-from collections.abc import Callable
+No module here loads Matplotlib before it draws, so that the command can leave that to another
+process. What it sends there is plain tables and arrays, which need none of the analyses.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
-import matplotlib as mpl
-from matplotlib.axes import Axes
-from matplotlib.rcsetup import cycler
+import numpy as np
+from numpy.typing import ArrayLike
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Arguments = ParamSpec("Arguments")
 Drawn = TypeVar("Drawn")
@@ -14,12 +22,14 @@ Drawn = TypeVar("Drawn")
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 PALETTE = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#F0E442")
 LEADER, FOLLOWER = PALETTE[:2]
-MUTED = "#8c8c8c"
+INK, MUTED, FAINT = "#333333", "#8c8c8c", "#c8c8c8"
+DASHES = ("-", "--", "-.", ":")
 SEQUENTIAL, DIVERGING = "viridis", "RdBu_r"
-LONGEST_LABEL = 22
+MOST_NAMED = 40
 
 STYLE: dict = {
-    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.formatter.useoffset": False,
+    "axes.prop_cycle": f"cycler(color={PALETTE})",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 9,
@@ -38,19 +48,21 @@ def styled(plot: Callable[Arguments, Drawn]) -> Callable[Arguments, Drawn]:
 
     @wraps(plot)
     def in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Drawn:
-        with mpl.rc_context(STYLE):
+        from matplotlib import rc_context
+
+        with rc_context(STYLE):
             return plot(*args, **kwargs)
 
     return in_style
 
 
-def axes_or_new(ax: Axes | None) -> Axes:
+def axes_or_new(ax: Axes | None, size: tuple[float, float] = (4.5, 3.4)) -> Axes:
     """Return the given axes, or those of a new pyplot figure."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=(4.5, 3.4), layout="constrained")[1]
+    return pyplot.subplots(figsize=size, layout="constrained")[1]
 
 
 def colour(index: int) -> str:
@@ -58,12 +70,29 @@ def colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 
 
-def label(name: object) -> str:
-    """Shorten a user's name to fit a figure, and keep it from being hidden or read as a formula."""
-    text = " ".join(str(name).split())
-    if len(text) > LONGEST_LABEL:
-        text = f"{text[: LONGEST_LABEL // 2 - 1]}…{text[-LONGEST_LABEL // 2 :]}"
-    return f" {text}" if text.startswith("_") else text
+def name_rows(ax: Axes, names: Sequence[str]) -> None:
+    """Put the first name at the top, and name as many rows as can be read."""
+    every = -(-len(names) // MOST_NAMED) or 1
+    ax.set_yticks(range(0, len(names), every), names[::every], size=7)
+    ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
+
+
+def rows_height(rows: int) -> float:
+    """Return the inches that a figure with so many named rows needs."""
+    return 1.0 + 0.14 * min(rows, MOST_NAMED)
+
+
+def bare(ax: Axes, width: float, height: float) -> float:
+    """Make the axes a blank sheet of this size, and return the points in one unit of it."""
+    ax.set(xlim=(0, width), ylim=(0, height), aspect="equal")
+    ax.set_axis_off()
+    room = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+    return min(room[0] / width, room[1] / height)
+
+
+def band(ax: Axes, x: ArrayLike, mean: ArrayLike, margin: ArrayLike, ink: str) -> None:
+    """Shade a margin either side of a curve."""
+    ax.fill_between(x, np.subtract(mean, margin), np.add(mean, margin), color=ink, alpha=0.18, lw=0)
 
 
 def log_scale(ax: Axes, which: str) -> None:
@@ -71,4 +100,4 @@ def log_scale(ax: Axes, which: str) -> None:
     ax.set(**{f"{which}scale": "log"})
     axis = ax.xaxis if which == "x" else ax.yaxis
     axis.set_major_formatter(lambda value, _: f"{value:g}")
-    axis.set_minor_formatter(lambda *_: "")
+    axis.set_ticks([], minor=True)

@@ -103,7 +103,6 @@ def _serve() -> None:
     gc.disable()
     from wholeads.report.render import save_picture, warm_up
 
-    import_module("networkx")
     import_module("wholeads.plots")
     warm_up()
     gc.freeze()

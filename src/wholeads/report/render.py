@@ -57,11 +57,13 @@ def rendered(picture: Picture) -> dict[str, bytes]:
 
 
 def laid_out(picture: Picture) -> Figure:
-    """Draw a picture and fix every part in its place."""
+    """Draw a picture and fix every part in its place. One without axis lines has done so itself."""
     figure = Figure(figsize=picture.size, dpi=DOTS_PER_INCH, layout="none")
     FigureCanvasAgg(figure)
     picture.draw(figure)
     every = [each for ax in figure.axes for each in (ax, *ax.child_axes) if each.axison]
+    if not every:
+        return figure
     labels = [_settled(axis) for ax in every for axis in (ax.xaxis, ax.yaxis)]
     # Only a label's height needs room: a long one must not squeeze its panel.
     texts = {label: label.get_text() for label in labels}

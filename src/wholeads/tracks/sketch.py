@@ -71,7 +71,10 @@ def sketch_trial(trial: Trial, screened: Screened, *, trials: int, finds_walls: 
     used = places(screened.trial.positions)
     points = int(np.clip(POINTS // trials, *POINTS_A_TRIAL))
     arena = trial.arena or (outline(used) if finds_walls and used.size else None)
-    moments = screened.suspects.reset_index(drop=True)
+    moments = screened.suspects
+    # One clip shows all the moments of a kind that the same animals have within its seconds.
+    within = moments[["kind", "animal", "other"]].assign(at=moments["start"] // (2 * CLIP_SECONDS))
+    moments = moments[~within.duplicated()]
     shown = varied(moments)[: np.clip(CLIPS // trials, *CLIPS_A_TRIAL)]
     times = trial.times if len(shown) else np.empty(0)
     return Sketch(
@@ -85,7 +88,7 @@ def sketch_trial(trial: Trial, screened: Screened, *, trials: int, finds_walls: 
 
 
 def varied(moments: pd.DataFrame) -> np.ndarray:
-    """Order moments so that the first few cover every `kind`, and within each kind every `trial`."""
+    """Order moments so that the first few cover every `kind`, and each kind every `trial`."""
     if len(moments) < 2:
         return np.arange(len(moments))
     harm = pd.Index(KINDS).get_indexer(moments["kind"])

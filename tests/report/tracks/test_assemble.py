@@ -38,8 +38,9 @@ def test_a_real_difference_is_named_drawn_and_tabled():
     assert report.tables["maps.csv"].groupby(["measure", "axes"]).ngroups == 14
     assert set(report.tables["custom_maps.csv"]["axes"]) == {"x,y,speed", "distance"}
     figures = drawn(report)
-    assert len(figures) == 11
-    assert figures["map_presence"].axes[2].collections[0].get_segments()
+    assert set(figures) == {"fitted_rules", "maps", "curves", "custom_map_1", "custom_map_2"}
+    outlines = figures["maps"].axes[0].lines[0].get_xdata()
+    assert np.isfinite(outlines).any()
     assert len(plot_comparison(analysis, "speed", figure=Figure()).axes) == 6
 
 
@@ -90,7 +91,5 @@ def test_tracks_with_nothing_to_learn_from_give_a_report_and_no_finding(change):
 def test_many_categories_with_awkward_names_are_drawn():
     tracks = with_traits(shoals(animals=5), kind=["$a", "_b", "<c>", "d" * 60, "e"] * 8)
     report = tracks_report(analyse_tracks(tracks, compare="kind", resamples=19, bin_step=16))
-    assert [ax.get_title() for ax in drawn(report)["map_speed"].axes][::4] == [
-        "$a",
-        "largest difference",
-    ]
+    texts = {text.get_text() for text in drawn(report)["maps"].axes[0].texts}
+    assert {"$a", " _b", "largest difference"} < texts

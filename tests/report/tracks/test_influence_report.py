@@ -22,7 +22,7 @@ CHAIN = [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
 def reported(tracks):
     report = tracks_report(analyse_tracks(tracks, resamples=9, **COARSE))
     section = next(each for each in report.sections if each.title == "Who heeds whom")
-    picture = next(part for part in section.parts if isinstance(part, Picture))
+    picture = [part for part in section.parts if isinstance(part, Picture)][-1]
     picture.draw(figure := Figure(picture.size))
     return report, figure
 

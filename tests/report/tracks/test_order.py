@@ -2,14 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 from said import joined
 
 from validation.flock_worlds import analyse, as_trial, flock, independent
+from wholeads import Tracks, analyse_tracks
 from wholeads.errors import InputError
 from wholeads.plots.leadership import plot_correlation
 from wholeads.report.parts import Listing, Picture
-from wholeads.report.tracks.order import leadership_sections, leadership_tables
+from wholeads.report.render import laid_out
+from wholeads.report.tracks.order import front_parts, group_parts, leadership_tables, turning_parts
 from wholeads.report.tracks.order_findings import leadership_findings
 from wholeads.report.tracks.screening import track_check_findings
 from wholeads.simulate.flock import simulate_flock
@@ -32,31 +33,28 @@ def steered_from_behind():
 
 
 CASES = {
-    "flock": lambda: study(simulate_flock(animals=4, frames=1500)),
-    "pairs": lambda: study(simulate_flock(animals=2, frames=800, trials=6, delay_step=8)),
-    "odd names": lambda: study([steered_from_behind()]),
-    "independent": lambda: study([as_trial(independent(np.random.default_rng(0), frames=400))]),
-    "still": lambda: study([as_trial(np.zeros((50, 3, 2)))]),
+    "flock": lambda: simulate_flock(animals=4, frames=1500),
+    "pairs": lambda: simulate_flock(animals=2, frames=800, trials=6, delay_step=8),
+    "odd names": lambda: [steered_from_behind()],
+    "independent": lambda: [as_trial(independent(np.random.default_rng(0), frames=400))],
+    "still": lambda: [as_trial(np.zeros((50, 3, 2)) + np.arange(3)[:, None])],
 }
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", CASES)
 def test_every_part_can_be_made(case):
-    leadership = CASES[case]()
+    analysis = analyse_tracks(Tracks(CASES[case]()), radius=200, resamples=9, bin_step=50)
+    leadership = analysis.leadership
     tables = leadership_tables(leadership)
     texts = [joined(leadership_findings(leadership))]
-    for section in leadership_sections(leadership, radius=9, unit="mm"):
-        for part in section.parts:
-            if isinstance(part, Picture):
-                figure = Figure(part.size)
-                part.draw(figure)
-                figure.draw_without_rendering()
-                assert all(ax.get_xlabel() or ax.get_ylabel() for ax in figure.axes)
-            elif isinstance(part, Listing):
-                assert set(part.rows) <= set(tables[part.file])
-            else:
-                texts.append(part)
+    for part in [*front_parts(analysis), *turning_parts(leadership), *group_parts(leadership)]:
+        if isinstance(part, Picture):
+            assert all(ax.get_xlabel() or ax.get_ylabel() for ax in laid_out(part).axes)
+        elif isinstance(part, Listing):
+            assert set(part.rows) <= set(tables[part.file])
+        else:
+            texts.append(part)
     assert "nan" not in " ".join(texts).lower()
 
 
@@ -69,12 +67,12 @@ def test_findings_say_when_the_two_kinds_of_leader_differ():
 def test_findings_say_what_could_have_been_missed():
     leaderless = analyse(as_trial(flock(np.random.default_rng(0), animals=3)))
     assert "could have been missed" in leadership_findings(leaderless)[1].text
-    assert "could not have shown" in leadership_findings(CASES["still"]())[1].text
+    assert "could not have shown" in leadership_findings(study(CASES["still"]()))[1].text
 
 
 def test_a_curve_that_was_not_kept_is_refused():
     with pytest.raises(InputError, match="no curve"):
-        plot_correlation(CASES["still"](), "trial", "a", "b")
+        plot_correlation(study(CASES["still"]()), "trial", "a", "b")
 
 
 @pytest.mark.parametrize(("method", "done"), [("default", "left out"), ("published", "keeps both")])

@@ -3,24 +3,24 @@
 from functools import partial
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.detections.data import POOLED
-from wholeads.detections.network import strongest_links
 from wholeads.detections.published.links import reshuffled_arrows
 from wholeads.plots.lags import plot_arrows, plot_lags, plot_rates
 from wholeads.plots.links import (
     MOST_ROWS,
+    draw_layers,
+    layers,
     plot_classes,
     plot_edge_kinds,
-    plot_layers,
     plot_order,
     plot_strengths,
 )
-from wholeads.plots.network import drawable, layered, plot_network
-from wholeads.plots.rhythms import MOST_ANIMALS, plot_gaps, plot_hours, plot_raster
+from wholeads.plots.rhythms import draw_raster, plot_gaps, plot_hours, raster
+from wholeads.plots.style import rows_height
 from wholeads.report.parts import Listing, Part, Picture, one_axes
+from wholeads.report.sheets import network, panels
 
 LEADING_COLUMNS = [
     *("station", "leader", "follower", "kind", "strength", "strength_low", "strength_high"),
@@ -38,7 +38,12 @@ def _unit(result: DetectionAnalysis) -> str:
 
 
 def _height(rows: int) -> float:
-    return 0.9 + 0.16 * min(rows, MOST_ROWS)
+    return rows_height(min(rows, MOST_ROWS)) - 0.2
+
+
+def _published(result: DetectionAnalysis) -> bool:
+    """The published method's report has the paper's figures, and the default one only its own."""
+    return result.settings["method"] == "published"
 
 
 def link_parts(result: DetectionAnalysis) -> list[Part]:
@@ -47,24 +52,16 @@ def link_parts(result: DetectionAnalysis) -> list[Part]:
     if pairs.empty:
         return []
     if result.graph.edges:
-        shown = drawable(result.graph)
-        caption = (
-            "Arrows point from leader to follower, with leaders on top. Thicker is stronger. Pale "
-            "arrows are not direct. A dashed arrow is avoidance: the animal at "
-            f"its tail stays away after the other has come. {len(shown.edges):,} of "
-            f"{len(result.graph.edges):,} links are drawn, and network.graphml has them all."
-        )
-        draw = partial(plot_network, result.graph, trait=_first_trait(result))
-        height = min(1.5 - 0.6 * min(y for _, y in layered(shown).values()), 10)
-        parts.append(one_axes("network", caption, draw, (7.5, height)))
+        caption = "Who follows whom. Arrows point from leader to follower, and thicker is stronger."
+        parts.append(network("network", caption, result.graph, _first_trait(result)))
     if "strength_low" in pairs:
         caption = (
             "The pairs with most evidence, as leader → follower, with 95% intervals. Blue links "
             "are significant and direct. For the others, the right end of the line is the "
             "strongest link that the data allow."
         )
-        draw = partial(plot_strengths, pairs)
-        parts.append(one_axes("strengths", caption, draw, (7.0, _height(len(pairs)))))
+        draw = partial(plot_strengths, pairs.head(MOST_ROWS))
+        parts.append(one_axes("strengths", caption, draw, (6.0, _height(len(pairs)))))
     caption = "The pairs, those with most evidence first. Lags are in seconds."
     if "leaves_first" in pairs:
         caption += (
@@ -73,20 +70,22 @@ def link_parts(result: DetectionAnalysis) -> list[Part]:
         )
     parts.append(Listing(caption, pairs.filter(LEADING_COLUMNS), "pairs.csv"))
     local = pairs[pairs["station"].isin(result.detected.stations)].head(2)
-    if len(local):
+    if len(local) and _published(result):
         caption = (
             "The lags behind the arrow, for the pairs with most evidence at one station. A "
             "follower has the shorter lags, so its blue curve lies above. The arrow is the widest "
             "gap."
         )
-        parts.append(
-            Picture("lags", caption, partial(_draw_lags, result, local), (3.6 * len(local), 2.8))
-        )
-    if result.settings["method"] == "published":
+        plots = [
+            partial(plot_lags, result.arrow(*link), link[:2], unit=_unit(result))
+            for link in local[["leader", "follower", "station"]].itertuples(False, None)
+        ]
+        parts.append(panels("lags", caption, plots, (3.6, 2.8)))
+    if _published(result):
         parts.append(_reshuffled(result, pairs.iloc[0]))
     for kind in result.rates["kind"].unique():
         caption = (
-            f"Appearance rates with standard errors, averaged over the links of the kind '{kind}'. "
+            f"Appearance rates with 95% bands, averaged over the links of the kind '{kind}'. "
             "Following shows as a blue hump at short lags, and avoidance as an orange dip."
         )
         draw = partial(plot_rates, result.rates, kind=kind, unit=_unit(result))
@@ -95,27 +94,14 @@ def link_parts(result: DetectionAnalysis) -> list[Part]:
 
 
 def _reshuffled(result: DetectionAnalysis, link: pd.Series) -> Picture:
-    def draw(figure: Figure) -> None:
-        leader, follower = (
-            result.arrivals(link[role], link["station"]) for role in ("leader", "follower")
-        )
-        null = reshuffled_arrows(
-            leader, follower, resamples=SHOWN_RESHUFFLES, seed=result.settings["seed"]
-        )
-        plot_arrows({"reshuffled": null}, observed=link["arrow"], ax=figure.subplots())
-
+    ends = (result.arrivals(link[role], link["station"]) for role in ("leader", "follower"))
+    null = reshuffled_arrows(*ends, resamples=SHOWN_RESHUFFLES, seed=result.settings["seed"])
+    draw = partial(plot_arrows, {"reshuffled": null}, observed=link["arrow"])
     caption = (
         f"The arrow from {link['leader']} to {link['follower']} (line), beside {SHOWN_RESHUFFLES} "
         "reshuffles within the pair. A line outside the heap gives a small published p-value."
     )
-    return Picture("reshuffled_arrows", caption, draw, (4.6, 2.7))
-
-
-def _draw_lags(result: DetectionAnalysis, links: pd.DataFrame, figure: Figure) -> None:
-    axes = figure.subplots(1, len(links), squeeze=False)[0]
-    for link, ax in zip(links.itertuples(), axes, strict=True):
-        arrow = result.arrow(link.leader, link.follower, link.station)
-        plot_lags(arrow, (link.leader, link.follower), unit=_unit(result), ax=ax)
+    return one_axes("reshuffled_arrows", caption, draw, (4.6, 2.7))
 
 
 def station_parts(result: DetectionAnalysis) -> list[Part]:
@@ -127,18 +113,19 @@ def station_parts(result: DetectionAnalysis) -> list[Part]:
         "that is red throughout keeps its roles, and one with red and blue reverses them. Dots "
         "mark significant links. Blank cells were not tested."
     )
-    rows = len(strongest_links(result.pairs.head(1000).assign(significant=True)))
-    draw = partial(plot_layers, result.pairs.head(100_000))
+    cells = layers(result.pairs.head(100_000))
+    draw, rows = partial(draw_layers, cells), cells["pair"].nunique()
+    width = min(3.6 + 0.25 * cells["column"].nunique(), 7.5)
     parts: list[Part] = [
-        one_axes("stations", caption, draw, (7.0, 1.6 + _height(rows))),
+        one_axes("stations", caption, draw, (width, max(0.7 + _height(rows), 3.2))),
         Listing(
             "Whether a pair's roles hold or reverse between stations.", result.roles, "roles.csv"
         ),
     ]
     if result.moves["significant"].any():
         caption = "As above, for arrivals after both animals made the same move between stations."
-        draw = partial(plot_strengths, result.moves)
-        parts.append(one_axes("moves", caption, draw, (7.0, _height(len(result.moves)))))
+        draw = partial(plot_strengths, result.moves.head(MOST_ROWS))
+        parts.append(one_axes("moves", caption, draw, (6.0, _height(len(result.moves)))))
     caption = "Whether one animal trails another from one station to the next."
     return [*parts, Listing(caption, result.moves, "moves.csv")]
 
@@ -150,13 +137,11 @@ def companion_parts(result: DetectionAnalysis) -> list[Part]:
         return []
     parts: list[Part] = []
     if graph.edges:
-        shown = drawable(graph)
         caption = (
-            "Arcs join animals that arrive close together more often than their routines explain, "
-            f"whoever comes first. {len(shown.edges):,} of {len(graph.edges):,} are drawn."
+            "Lines join animals that arrive close together more often than their routines explain, "
+            "whoever comes first."
         )
-        draw = partial(plot_network, graph, trait=_first_trait(result))
-        parts.append(one_axes("companions", caption, draw, (4.5, 0.8 + 0.15 * len(shown))))
+        parts.append(network("companions", caption, graph, _first_trait(result)))
     caption = "Arrivals within the window of each other, and how many the routines explain."
     parts.append(Listing(caption, companions, "companions.csv"))
     if len(order):
@@ -190,10 +175,12 @@ def trait_parts(result: DetectionAnalysis) -> list[Part]:
         )
         draw = partial(plot_classes, result.classes, alpha=result.alpha)
         rows = result.classes.sort_values("p", kind="stable")
-        parts.append(one_axes("classes", caption, draw, (7.0, _height(min(len(rows), 10)))))
+        if (rows["p_adjusted"] <= result.alpha).any():
+            parts.append(one_axes("classes", caption, draw, (6.0, _height(min(len(rows), 10)))))
         parts.append(Listing("The pooled tests of classes.", rows, "classes.csv"))
     if result.traits["count"].any():
-        with_edges = result.traits["trait"][result.traits["count"] > 0].unique()
+        shown = _published(result) or result.traits["p_adjusted"] <= result.alpha
+        with_edges = result.traits["trait"][(result.traits["count"] > 0) & shown].unique()
         for number, trait in enumerate(with_edges[:4], 1):
             caption = (
                 "Each kind of edge in the network, from what shuffled labels give (cross) to what "
@@ -210,19 +197,20 @@ def rhythm_parts(result: DetectionAnalysis) -> list[Part]:
     """Show when animals were heard."""
     if not len(result.detected.time):
         return []
-    trait, animals = _first_trait(result), min(len(result.graph), MOST_ANIMALS)
+    trait = _first_trait(result)
+    animals = len((heard := raster(result, trait)).times)
     caption = f"When the {animals} animals with most detections were heard, at any station."
-    draw = partial(plot_raster, result, trait=trait)
-    parts: list[Part] = [one_axes("raster", caption, draw, (7.5, 1.3 + 0.11 * animals))]
+    draw = partial(draw_raster, heard)
+    parts: list[Part] = [one_axes("raster", caption, draw, (6.5, rows_height(animals)))]
     if result.hours is not None:
         caption = (
             f"Detections by hour in {result.settings['timezone']}. Grey lines are single animals, "
             "and coloured ones the means of classes. A peak is a daily routine."
         )
         parts.append(
-            one_axes("hours", caption, partial(plot_hours, result.hours, trait=trait), (6.0, 2.6))
+            one_axes("hours", caption, partial(plot_hours, result.hours, trait=trait), (5.2, 2.4))
         )
-    if len(result.gaps.density):
+    if _published(result) and len(result.gaps.density):
         caption = (
             "Times between an animal's successive detections at a station. A long straight tail "
             "means bursts of detections between long absences. The line is the closest power law, "

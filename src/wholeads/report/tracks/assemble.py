@@ -7,7 +7,7 @@ from wholeads.report.tracks.findings import track_findings
 from wholeads.report.tracks.influence import influence_parts, influence_tables
 from wholeads.report.tracks.maps import maps_parts
 from wholeads.report.tracks.methods import REFERENCES, tracks_methods
-from wholeads.report.tracks.order import leadership_sections, leadership_tables
+from wholeads.report.tracks.order import front_parts, group_parts, leadership_tables, turning_parts
 from wholeads.report.tracks.rules import rules_parts
 from wholeads.report.tracks.screening import track_check_parts
 from wholeads.report.verdict import Finding, Topic
@@ -23,15 +23,12 @@ def tracks_report(analysis: TrackAnalysis, found: list[Finding] | None = None) -
     check = track_check_parts(
         analysis.animals, analysis.suspects, unit=settings.unit, method=settings.method
     )
-    front, turning, group = leadership_sections(
-        leadership, radius=settings.radius, unit=settings.unit
-    )
     parts = {
         Topic.CHECK: [*reading_notes(analysis.provenance.notes), *check, *_choices(analysis)],
         Topic.INFLUENCE: influence_parts(analysis),
-        Topic.FRONT: front.parts,
-        Topic.TURNING: turning.parts,
-        Topic.GROUP: group.parts,
+        Topic.FRONT: front_parts(analysis),
+        Topic.TURNING: turning_parts(leadership),
+        Topic.GROUP: group_parts(leadership),
         Topic.COMPARISON: comparison_parts(analysis),
         Topic.RULES: rules_parts(analysis),
         Topic.MAPS: maps_parts(analysis),

@@ -3,10 +3,10 @@
 from functools import partial
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from wholeads.plots.comparison import plot_null
-from wholeads.report.parts import Listing, Part, Picture
+from wholeads.plots.comparison import draw_null, null_of
+from wholeads.report.parts import Listing, Part
+from wholeads.report.sheets import panels
 from wholeads.report.words import count, listed
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.comparison.differences import STATISTICS
@@ -27,13 +27,17 @@ def comparison_parts(analysis: TrackAnalysis) -> list[Part]:
         "differently, so read the maps beside the fitted rules.",
         Listing("The tests, those with most evidence first.", tests, "tests.csv"),
     ]
-    for test in tests[tests["axes"] != "fitted"].dropna(subset="p").head(1).itertuples():
+    published = analysis.study.settings.method == "published"
+    for test in (
+        tests[tests["axes"] != "fitted"].dropna(subset="p").head(int(published)).itertuples()
+    ):
         caption = (
             f"The three tests of the clearest map, {test.measure} against {test.axes}. Grey shows "
             "the relabellings and the line the real labels. A line far to the right is evidence."
         )
-        draw = partial(_draw_nulls, analysis, test.measure, test.axes)
-        parts.append(Picture("null_distributions", caption, draw, (7.0, 1.9)))
+        nulls = [null_of(analysis, test.measure, test.axes, each) for each in STATISTICS]
+        plots = [partial(draw_null, *null) for null in nulls]
+        parts.append(panels("null_distributions", caption, plots, (2.4, 2.0)))
     if (repeats := analysis.repeatability) is not None:
         unsettled = repeats["significant"].between(1, repeats["repeats"] - 1)
         caption = (
@@ -43,8 +47,3 @@ def comparison_parts(analysis: TrackAnalysis) -> list[Part]:
         rows = pd.concat([repeats[unsettled], repeats[~unsettled]])
         parts.append(Listing(caption, rows, "repeatability.csv"))
     return parts
-
-
-def _draw_nulls(analysis: TrackAnalysis, measure: str, axes: str, figure: Figure) -> None:
-    for statistic, ax in zip(STATISTICS, figure.subplots(1, 3), strict=True):
-        plot_null(analysis, measure, axes, statistic, ax=ax)

@@ -1,15 +1,15 @@
-"""The report's section, tables and methods on who heeds whom."""
+"""The report's section and tables on who heeds whom."""
+
+from functools import partial
 
 import networkx as nx
+import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from wholeads.plots.influence import plot_heeding, plot_influence
-from wholeads.plots.network import MOST_ANIMALS, plot_network
-from wholeads.report.parts import Listing, Part, Picture
-from wholeads.report.words import count, duration
+from wholeads.report.parts import Listing, Part, Picture, one_axes
+from wholeads.report.sheets import network
 from wholeads.tracks.analysis import TrackAnalysis
-from wholeads.tracks.rules.gains import BLOCKS
 
 SHOWN = [
     *("trial", "leader", "follower", "turning", "speed"),
@@ -43,7 +43,7 @@ def influence_parts(analysis: TrackAnalysis) -> list[Part]:
     caption = "The gains, those with most evidence first. The follower is the one that responds."
     parts: list[Part] = [
         text,
-        _picture(analysis),
+        *_pictures(analysis),
         Listing(caption, rows.sort_values(["single", "p"], kind="stable")[SHOWN], "influence.csv"),
     ]
     if pooled:
@@ -53,76 +53,32 @@ def influence_parts(analysis: TrackAnalysis) -> list[Part]:
     return parts
 
 
-def _picture(analysis: TrackAnalysis) -> Picture:
-    """Draw one group as a matrix, and many by their animals."""
-    heeding, graph = analysis.heeding, analysis.graph
+def _pictures(analysis: TrackAnalysis) -> list[Picture]:
+    """Draw the network, then one group as a matrix or many by their animals."""
+    heeding, graph, pictures = analysis.heeding, analysis.graph, []
+    pooled = ", pooled over trials" if len(heeding.pooled) else ""
+    if graph.edges:
+        caption = (
+            f"Who heeds whom{pooled}. An arrow runs from the leader to the follower that responds "
+            "to it, for each significant gain. Thicker is stronger."
+        )
+        pictures.append(network("network", caption, graph))
     pairs = heeding.between_individuals
-    one_group = len(analysis.leadership.groups) == 1 or (
-        len(graph) <= MOST_ANIMALS and 4 * len(pairs) >= len(graph) ** 2 and len(heeding.pooled) > 0
-    )
-    network = one_group and len(graph.edges) > 0
-
-    def draw(figure: Figure) -> None:
-        axes = figure.subplots(1, 1 + network, squeeze=False)[0]
-        if one_group:
-            plot_influence(pairs.sort_index(key=lambda _: _order(pairs, graph)), ax=axes[0])
-        else:
-            plot_heeding(analysis.leaders, ax=axes[0])
-        if network:
-            plot_network(_as_drawn(graph), ax=axes[1])
-
+    if len(analysis.leadership.groups) == 1 or (pooled and 4 * len(pairs) >= len(graph) ** 2):
+        caption = f"Each pair's gain{pooled}. A dot marks a significant one."
+        columns = ["leader", "follower", "strength", "significant"]
+        plot = partial(plot_influence, pairs[columns].iloc[np.argsort(_order(pairs, graph))])
+        side = min(2.2 + 0.1 * len(graph), 5.0)
+        return [*pictures, one_axes("influence", caption, plot, (side + 0.9, side))]
     caption = (
-        f"Each pair's gain{', pooled over trials' if len(heeding.pooled) else ''}. A dot marks a "
-        "significant one."
-        if one_group
-        else "Each animal in each trial, with 95% intervals. One above the line is heeded more "
-        "than it heeds."
+        "Each animal in each trial, with 95% intervals. One above the line is heeded more than it "
+        "heeds."
     )
-    if network:
-        caption += (
-            " Arrows run from leader to follower for the surest links. network.graphml has all."
-        )
-    return Picture("influence", caption, draw, (7.5 if network else 4.6, 3.5))
+    plot = partial(plot_heeding, analysis.leaders.filter(regex="^(role|heed)"))
+    return [*pictures, one_axes("influence", caption, plot, (4.4, 3.4))]
 
 
-def _order(pairs: pd.DataFrame, graph: nx.DiGraph) -> pd.Index:
+def _order(pairs: pd.DataFrame, graph: nx.DiGraph) -> np.ndarray:
     """Keep the animals in the order in which they were read."""
-    place = {name: number for number, name in enumerate(dict.fromkeys(graph))}
-    return pd.Index(pairs["follower"].map(place) * len(place) + pairs["leader"].map(place))
-
-
-def _as_drawn(graph: nx.DiGraph) -> nx.DiGraph:
-    drawn = graph.copy()
-    for edge in drawn.edges.values():
-        edge.update(kind="avoids" if edge["strength"] < 0 else "", strength=abs(edge["strength"]))
-    return drawn
-
-
-def influence_methods(analysis: TrackAnalysis) -> list[str]:
-    """Return the sentences on the fitted rule and on the gains."""
-    study, model, heeding = analysis.study, analysis.study.model, analysis.heeding
-    if not study.rules:
-        return []
-    found = " (taken from the outline of the tracks)" * model.finds_walls
-    wall = f", the nearest wall{found}" * model.walls
-    sentences = [
-        f"We averaged unsmoothed positions over steps of {duration(model.step)} and regressed each "
-        "animal's next turn and change in speed on penalised splines of the distance to each "
-        "neighbour, for attraction, alignment and speed matching, allowing for its own speed"
-        f"{wall} and its last three responses. Bands are 95% jackknife intervals."
-    ]
-    if heeding.pairs["p"].count():
-        sentences.append(
-            "For each ordered pair we then fitted one gain on this shared rule, with the neighbour "
-            "as it was a step earlier, given all other neighbours and the animal's own past and "
-            "place. The rule was fitted without the responses that it was to explain. Errors came "
-            f"from a jackknife over {BLOCKS} blocks of time, and the false discovery rate over "
-            f"{count(heeding.pairs['p'].count(), 'ordered pair')} was held at {heeding.alpha:g} "
-            "(Benjamini and Hochberg 1995)."
-        )
-    if len(heeding.pooled):
-        sentences.append(
-            "Gains of the same two animals were averaged over trials, weighted by their "
-            "information, and adjusted as a family of their own."
-        )
-    return sentences
+    place = {name: number for number, name in enumerate(graph)}
+    return (pairs["follower"].map(place) * len(place) + pairs["leader"].map(place)).to_numpy()

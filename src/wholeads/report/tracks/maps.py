@@ -1,77 +1,88 @@
 """The report's section on the maps of interaction."""
 
+from dataclasses import replace
 from functools import partial
 
-from matplotlib.figure import Figure
-
-from wholeads.plots.comparison import SHOWN, plot_comparison
-from wholeads.plots.maps import axis_label, plot_curve, plot_map
+from wholeads.plots.comparison import SHOWN
+from wholeads.plots.map_values import (
+    Surface,
+    axis_label,
+    difference_surface,
+    map_curves,
+    map_surface,
+)
+from wholeads.plots.maps import draw_curves, draw_mosaic, draw_surface, mosaic_size
 from wholeads.report.parts import Part, Picture
+from wholeads.report.sheets import full_sheet, panels
 from wholeads.report.words import listed
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.maps.labelled import map_name
-from wholeads.tracks.maps.sums import CURVE_MEASURES
 
-MAP_CAPTIONS = {
-    "presence": "Where neighbours are found. Yellow is most often.",
-    "speed": "The animal's speed, by where a neighbour is. Yellow is fastest.",
-    "speed_change": "Red is speeding up and blue is slowing. Red ahead means catching up.",
-    "turn_rate": "Red is turning left and blue is turning right. Red above the animal and blue "
-    "below mean turning towards the neighbour.",
-    "mean_heading": "Arrows give the neighbour's mean heading, and colours how closely it keeps to "
-    "that (R, where 1 is always). Arrows that point right mean alignment.",
-}
+MEASURES = ("presence", "speed", "speed_change", "turn_rate", "mean_heading")
+# Each measure along the direction in which it shows most.
+CURVES = (("presence", "x"), ("speed_change", "x"), ("turn_rate", "y"))
 
 
 def maps_parts(analysis: TrackAnalysis) -> list[Part]:
-    study, alpha = analysis.study, analysis.leadership.alpha
-    if not analysis.maps["presence_xy_count"].any():
+    """Draw the standard maps on one sheet, their main curves, and each custom map."""
+    study, unit = analysis.study, analysis.study.settings.unit
+    if not analysis.maps["presence_xy_count"].values.any():
         return ["No moving animal had a neighbour within the radius. Give a larger --radius."]
-    text = (
-        "The animal is the black triangle, heading right, and each place on a map is a position of "
-        "its neighbour. Blank bins have too few samples."
+    tested = not analysis.comparison.untested
+    columns = [_surfaces(analysis, measure, "xy") for measure in MEASURES]
+    caption = (
+        "The animal is the black triangle, heading right, and each place is a position of its "
+        "neighbour. The columns show where neighbours are, the animal's speed, its speeding up "
+        "(red ahead means catching up), its turning (red above and blue below mean turning towards "
+        "the neighbour), and the neighbour's mean heading over how closely it keeps to that "
+        "(arrows to the right mean alignment). Grey bins have too few samples."
     )
-    if not analysis.comparison.untested:
-        text += " Outlines and grey stripes mark the bins that differ significantly."
+    if len(study.categories) > 1:
+        caption += " In the last row, headings differ by an angle in radians."
+    caption += " Outlines mark the bins that differ significantly." * tested
     if len(study.categories) > SHOWN:
-        text += f" The first {SHOWN} categories are drawn, and maps.csv has them all."
+        caption += f" The first {SHOWN} categories are drawn, and maps.csv has them all."
+    mosaic = full_sheet("maps", caption, partial(draw_mosaic, columns, unit), mosaic_size(columns))
+    caption = (
+        "The maps as curves: by how far ahead the neighbour is, and for turning by how far to the "
+        "left. Bands are 95% intervals over trials, or over animals if there are few trials."
+    )
+    caption += " Black bars mark where the categories differ significantly." * tested
+    alpha = analysis.leadership.alpha
+    curves = [partial(draw_curves, map_curves(analysis.maps, *each, alpha)) for each in CURVES]
+    custom = [_custom(analysis, number) for number in range(len(study.plan.custom))]
+    return [mosaic, panels("curves", caption, curves, (2.5, 2.2)), *custom]
 
-    def curves(figure: Figure) -> None:
-        for axes, row in zip("xy", figure.subplots(2, len(CURVE_MEASURES)), strict=True):
-            for measure, ax in zip(CURVE_MEASURES, row, strict=True):
-                plot_curve(analysis.maps, measure, axes=axes, alpha=alpha, ax=ax)
-                ax.legend().remove()
-        ax.legend()
 
-    parts: list[Part] = [text]
-    shown = [(f"map_{measure}", measure, "xy", words) for measure, words in MAP_CAPTIONS.items()]
-    for number, custom in enumerate(study.plan.custom, 1):
-        named = [
-            axis_label(name, study.settings.unit) for name in (custom.measure, *custom.against)
+def _surfaces(analysis: TrackAnalysis, measure: str, axes: str) -> list[Surface]:
+    maps, categories = analysis.maps, analysis.study.categories
+    surfaces = [map_surface(maps, measure, name, axes) for name in categories[:SHOWN]]
+    if len(categories) > 1:
+        surfaces.append(difference_surface(maps, measure, axes, analysis.leadership.alpha))
+    return surfaces
+
+
+def _custom(analysis: TrackAnalysis, number: int) -> Picture:
+    custom, maps = analysis.study.plan.custom[number], analysis.maps
+    measure, axes, name = custom.measure, custom.axes, f"custom_map_{number + 1}"
+    named = [axis_label(each, maps.attrs["unit"]) for each in (measure, *custom.against)]
+    caption = f"The mean of {named[0]} against {listed(named[1:])}."
+    values = maps[map_name(measure, axes)]
+    if values.ndim == 2:
+        curves = map_curves(maps, measure, axes, analysis.leadership.alpha)
+        return panels(name, caption, [partial(draw_curves, curves)], (4.0, 2.6))
+    if values.ndim == 3:
+        surfaces = _surfaces(analysis, measure, axes)
+    else:
+        # Of three variables, the last is shown at a low, a middling and a high value.
+        last = values.dims[-1]
+        counts = maps[f"{values.name}_count"].sum(values.dims[:-1]).values.cumsum()
+        parts = [maps.isel({last: counts.searchsorted(counts[-1] * at)}) for at in (0.1, 0.5, 0.9)]
+        surfaces = [
+            replace(surface, title=f"{surface.title}, {last} {float(part[last]):.3g}")
+            for category in analysis.study.categories[:SHOWN]
+            for part in parts
+            for surface in [map_surface(part, measure, category, axes)]
         ]
-        words = f"The mean of {named[0]} against {listed(named[1:])}."
-        shown.append((f"custom_map_{number}", custom.measure, custom.axes, words))
-    panels = min(len(study.categories), SHOWN) + (len(study.categories) > 1)
-    for name, measure, axes, caption in shown:
-        draw = partial(_draw_map, analysis, measure, axes)
-        parts.append(Picture(name, caption, draw, (max(2.6 * panels, 3.6), 2.4)))
-    caption = "The same maps averaged across the animal's path (top) and along it (bottom)."
-    return [*parts, Picture("curves", caption, curves, (8.5, 4.0))]
-
-
-def _draw_map(analysis: TrackAnalysis, measure: str, axes: str, figure: Figure) -> None:
-    values = analysis.maps[map_name(measure, axes)]
-    if values.ndim < 4:
-        plot_comparison(analysis, measure, axes=axes, nulls=False, figure=figure)
-        return
-    # Of three variables, the last is shown at a low, a middling and a high value.
-    last, categories = values.dims[-1], analysis.study.categories[:SHOWN]
-    counts = analysis.maps[f"{values.name}_count"].sum(values.dims[:-1]).values.cumsum()
-    figure.set_size_inches(7.5, 2.3 * len(categories))
-    for category, row in zip(
-        categories, figure.subplots(len(categories), 3, squeeze=False), strict=True
-    ):
-        for share, ax in zip((0.1, 0.5, 0.9), row, strict=True):
-            part = analysis.maps.isel({last: counts.searchsorted(counts[-1] * share)})
-            plot_map(part, measure, category, axes=axes, ax=ax)
-            ax.set_title(f"{ax.get_title()}, {last} {float(part[last]):.3g}")
+    plots = [partial(draw_surface, surface) for surface in surfaces]
+    return panels(name, caption, plots, (3.1, 2.2), columns=3)
