@@ -148,7 +148,8 @@ def test_the_published_method_has_no_influence():
 
 def test_each_gain_equals_a_fit_without_its_own_departures():
     table = np.random.default_rng(0).normal(size=(50, 9)).cumsum(axis=1)
-    gains, information = _each_given_the_rest((table.T @ table)[None], 3, {2: 3, 0: 2})
+    sums = (table.T @ table)[None, :-1]
+    gains, information = _each_given_the_rest(sums[..., :-1], sums[..., -1:], 3, {2: 3, 0: 2})
     for k, left_out in {0: [6, 7], 1: [], 2: [3, 4, 5]}.items():
         design = np.delete(table[:, :-1], left_out, axis=1)
         assert gains[0, k] == pytest.approx(np.linalg.lstsq(design, table[:, -1])[0][k])

@@ -1,13 +1,14 @@
 """One animal's gains: how much of the shared rule it shows towards each of the others."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import pairwise
 
 import numpy as np
 
 from wholeads.tracks.data import Arena
 from wholeads.tracks.rules.controls import View, taken
-from wholeads.tracks.rules.products import Model, called_for, earlier, step_weights
+from wholeads.tracks.rules.products import Model, called_for, step_weights
 from wholeads.tracks.rules.steps import Steps
 
 BLOCKS, LEAST_STEPS = 30, 40
@@ -58,34 +59,35 @@ def _fit(
     view: View, response: str, root: np.ndarray, calls: np.ndarray, functions: np.ndarray
 ) -> Gains:
     count = int(np.count_nonzero(root))
-    answer = getattr(view.steps, response)[:, view.focal]
-    own = taken(view.own(response), count / STEPS_PER_OWN)
+    answer = np.where(root > 0, getattr(view.steps, response)[:, view.focal], 0)[None]
     others = _most_called_for(calls, root, min(count // STEPS_PER_GAIN, MOST_GAINS))
-    rest = functions.sum(axis=0) - calls[others].sum(axis=0)
-    own_and_rest = [*own, rest] if calls.any(axis=1).sum() > len(others) else own
+    delayed = np.zeros((len(others), 1 + len(root)))
+    for row, other in zip(delayed, others, strict=True):
+        row[1:] = calls[other]
+    tested, older = delayed[:, 1:], delayed[:, :-1]
+    rest = [functions.sum(axis=0) - tested.sum(axis=0)] * int(calls.any(axis=1).sum() > len(others))
+    own = np.array([*taken(view.own(response), count / STEPS_PER_OWN), *rest])
     # Departures of the only neighbour could explain nothing away.
     departures: dict[int, list[np.ndarray]] = {}
     if len(others) > 1:
-        plain = _products([*own_and_rest, *calls[others], answer], root, 1)
-        evidence = _evidence(plain[0], count)[-len(others) :]
+        plain = sum(part @ part.T for part in _blocks([own, tested, answer], root))
+        evidence = _evidence(np.asarray(plain), count)[-len(others) :]
         clearest = np.argsort(-evidence, kind="stable")[:MOST_DETAILED]
         wanted = evidence[clearest] / EVIDENCE_PER_DEPARTURE
         wanted *= min(1, count / STEPS_PER_DEPARTURE / max(wanted.sum(), 1))
         for k, most in zip(clearest, wanted.astype(int), strict=True):
-            departures[k] = taken(view.neighbour(response, others[k], calls[others[k]]), most)
+            departures[k] = taken(view.neighbour(response, others[k], tested[k]), most)
         root = _while_seen(view.steps, root, others[clearest[evidence[clearest] > CLEAR]])
-    extra = [column for columns in departures.values() for column in columns]
-    fits = [[*calls[others], *extra], [earlier(calls[other], 1) for other in others], [*functions]]
-    sums = _products([*own_and_rest, *chain(*fits), answer], root, BLOCKS)
-    total = sums.sum(axis=0, keepdims=True)
-    left = _without(len(own_and_rest), np.concatenate([total, total - sums]))
-    columns = np.split(np.arange(left.shape[1] - 1), np.cumsum([len(fit) for fit in fits[:-1]]))
-    full, older, both = (left[:, *np.ix_([*at, -1], [*at, -1])] for at in columns)
+    extra = np.reshape([x for columns in departures.values() for x in columns], (-1, len(root)))
+    sums = _jackknife_products([own, tested, extra, older, functions, answer], root)
+    bounds = np.cumsum([len(own), len(tested) + len(extra), len(older), len(functions)])
+    full, before, both = _without_own(sums, [slice(*ends) for ends in pairwise(bounds)])
     sizes = {k: len(each) for k, each in departures.items()}
-    pairs, information = _each_given_the_rest(full, len(others), sizes)
+    pairs, information = _each_given_the_rest(*full, len(others), sizes)
     # Without the other columns, the shares of information that the blocks hold would add up to 1.
     inflation = np.maximum((1 - information[1:] / information[0]).sum(axis=0), 1)
-    return Gains(others, pairs, _slopes(older)[0], information[0], inflation, _slopes(both)[0])
+    late, parts = (np.linalg.solve(*each)[..., 0] for each in (before, both))
+    return Gains(others, pairs, late, information[0], inflation, parts)
 
 
 def _most_called_for(calls: np.ndarray, root: np.ndarray, most: int) -> np.ndarray:
@@ -106,51 +108,58 @@ def _while_seen(steps: Steps, root: np.ndarray, leaders: np.ndarray) -> np.ndarr
     return root
 
 
-def _products(columns: list[np.ndarray], root: np.ndarray, blocks: int) -> np.ndarray:
-    """Return the weighted sums of products in consecutive blocks of equally many steps."""
-    sums = np.empty((blocks, len(columns), len(columns)))
-    table = np.array(columns)
-    table[-1, root == 0] = 0
-    table *= root
-    used = np.flatnonzero(root)
-    bounds = np.append(used[np.arange(blocks) * len(used) // blocks], len(root))
-    for block in range(blocks):
-        part = table[:, bounds[block] : bounds[block + 1]]
-        np.matmul(part, part.T, out=sums[block])
+def _blocks(tables: list[np.ndarray], root: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield tables of (column, step) as one, weighted, in blocks of equally many steps."""
+    used, rows = np.flatnonzero(root), np.cumsum([0, *map(len, tables)]).tolist()
+    for start, stop in pairwise([*used[np.arange(BLOCKS) * len(used) // BLOCKS], len(root)]):
+        block = np.empty((rows[-1], stop - start))
+        for table, (first, last) in zip(tables, pairwise(rows), strict=True):
+            np.multiply(table[:, start:stop], root[start:stop], out=block[first:last])
+        yield block
+
+
+def _jackknife_products(tables: list[np.ndarray], root: np.ndarray) -> np.ndarray:
+    """Return the sums of products over all steps, and then without each block."""
+    columns = sum(map(len, tables))
+    sums = np.empty((BLOCKS + 1, columns, columns))
+    for out, block in zip(sums[1:], _blocks(tables, root), strict=True):
+        np.matmul(block, block.T, out=out)
+    sums[0] = _steadied(sums[1:].sum(axis=0))
+    np.subtract(sums[0].copy(), sums[1:], out=sums[1:])
     return sums
 
 
 def _steadied(sums: np.ndarray) -> np.ndarray:
     """Add a ridge that is too small to matter, unless columns are empty or repeat each other."""
-    size = np.einsum("...ii->...i", sums).reshape(-1, sums.shape[-1])[0]
-    return sums + np.diag(np.where(size > 0, RIDGE * size, 1))
+    return sums + np.diag(np.where(sums.diagonal() > 0, RIDGE * sums.diagonal(), 1))
 
 
-def _without(own: int, sums: np.ndarray) -> np.ndarray:
-    """Return the products of what the first `own` columns leave of the others."""
-    sums = _steadied(sums)
-    crossed = sums[:, :own, own:]
-    return sums[:, own:, own:] - crossed.mT @ np.linalg.solve(sums[:, :own, :own], crossed)
-
-
-def _slopes(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the slopes of the last column on the others, and the inverse of their products."""
-    inverse = np.linalg.inv(sums[..., :-1, :-1])
-    return (inverse @ sums[..., :-1, -1:])[..., 0], inverse
+def _without_own(sums: np.ndarray, fits: list[slice]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield each fit's normal equations for the last column, given the columns before any fit."""
+    own = fits[0].start
+    slopes = np.linalg.solve(sums[:, :own, :own], sums[:, :own, own:])
+    for at in fits:
+        crossed = sums[:, at, :own]
+        yield (
+            sums[:, at, at] - crossed @ slopes[..., at.start - own : at.stop - own],
+            sums[:, at, -1:] - crossed @ slopes[..., -1:],
+        )
 
 
 def _evidence(sums: np.ndarray, count: int) -> np.ndarray:
     """Return each column's chi-square, as if steps were independent."""
     sums = _steadied(sums)
-    slopes, inverse = _slopes(sums)
+    inverse = np.linalg.inv(sums[:-1, :-1])
+    slopes = inverse @ sums[:-1, -1]
     return slopes**2 / inverse.diagonal() * count / (sums[-1, -1] - slopes @ sums[:-1, -1])
 
 
 def _each_given_the_rest(
-    sums: np.ndarray, gains: int, departures: dict[int, int]
+    products: np.ndarray, answers: np.ndarray, gains: int, departures: dict[int, int]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each gain from a fit with all the columns but its own neighbour's departures."""
-    slopes, inverse = _slopes(sums)
+    inverse = np.linalg.inv(products)
+    slopes = (inverse @ answers)[..., 0]
     information, start = 1 / np.einsum("bii->bi", inverse)[:, :gains], gains
     for k, size in departures.items():
         at = np.array([k, *range(start, start + size)])
