@@ -27,6 +27,7 @@ from wholeads.detections.power import detection_power
 from wholeads.detections.published.arrow import Arrow, ks_arrow
 from wholeads.detections.published.links import EDGE_LEVEL, SCHEMES, published_links
 from wholeads.detections.published.rates import link_rates
+from wholeads.detections.questions import Questions, answers, no_answers
 from wholeads.detections.rhythms import GapDistribution, gaps_of, hours_of
 from wholeads.detections.steps import count_encounters, fit_routines
 from wholeads.detections.traits.class_tests import POOLED_COLUMNS, pooled_classes
@@ -35,7 +36,7 @@ from wholeads.detections.traits.edge_kinds import EDGE_COLUMNS, EDGE_PERMUTATION
 from wholeads.detections.visits.from_pings import Visits, each_detection_a_visit, group_pings
 from wholeads.detections.visits.screening import screen
 from wholeads.detections.visits.timing import Timing
-from wholeads.errors import require_choice
+from wholeads.errors import InputError, require_choice
 from wholeads.provenance import Provenance
 from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.options import RESAMPLES, check_test_options
@@ -67,6 +68,14 @@ class DetectionAnalysis:
     tested: Visits
     model: Model | None
     executor: Executor
+    effects: pd.DataFrame
+    effects_given: pd.DataFrame
+    known_pairs: pd.DataFrame | None = None
+    leaders: pd.DataFrame | None = None
+    periods: pd.DataFrame | None = None
+    period_pairs: pd.DataFrame | None = None
+    period_leaders: pd.DataFrame | None = None
+    changes: pd.DataFrame | None = None
     plan: pd.DataFrame | None = None
 
     def __repr__(self) -> str:
@@ -106,10 +115,11 @@ class DetectionAnalysis:
     @cached_property
     def dyads(self) -> pd.DataFrame | None:
         """Every ordered pair in every window, tested or not. None with the published method."""
+        if self.model is None:
+            return None
         heard = np.flatnonzero(np.diff(self.detected.bounds))
-        return self.model and dyad_table(
-            self.model, heard[np.argsort(self.detected.animals[heard])]
-        )
+        table = dyad_table(self.model, heard[np.argsort(self.detected.animals[heard])])
+        return table if self.known_pairs is None else tables.with_known(table, self.known_pairs)
 
     @cached_property
     def self_check(self) -> pd.DataFrame | None:
@@ -179,6 +189,11 @@ def analyse_detections(
     check_test_options(seed=seed, resamples=resamples, alpha=alpha, method=method)
     require_choice("--scheme", scheme, SCHEMES)
     default = method == "default"
+    if not default and (periods is not None or dyads is not None):
+        raise InputError(
+            "--periods and --dyads are tested on the model of arrivals, which --method published "
+            "does not fit. Leave out --method, or give one period with --start and --end."
+        )
     alpha = alpha or (ALPHA if default else EDGE_LEVEL)
     draws = resamples or RESAMPLES
     checked = screen(detections, visit_gap=visit_gap, act=default)
@@ -201,6 +216,14 @@ def analyse_detections(
         )
         links = tables.adjusted(links, alpha).assign(significant=links["p"] <= alpha, direct=pd.NA)
     pairs = tables.pair_table(links, events)
+    answered = no_answers()
+    if model:
+        known = pd.DataFrame() if detections.traits is None else detections.traits
+        names = [trait.name for trait in chosen]
+        asked = Questions(known.rename(columns=str), names, traits is not None, periods, dyads)
+        answered = answers(
+            asked, model, visits, pairs, executor, alpha=alpha, seed=seed, resamples=resamples
+        )
     following = pairs[pairs["kind"] == "follows"] if default else pairs
     edges = tables.coded(strongest_links(following), events)
     tested = links[["leader", "follower"]].to_numpy()
@@ -218,6 +241,7 @@ def analyse_detections(
         "alpha": alpha,
         "timezone": detections.timezone if detections.dated else None,
         "traits": {trait.name: trait.cut for trait in chosen},
+        "traits_asked": traits is not None,
         **(asdict(timing) | asdict(model.routines.scales) if model else {}),
     }
     analysis = DetectionAnalysis(
@@ -225,6 +249,8 @@ def analyse_detections(
         pairs=pairs,
         traits=tables.stacked(kinds, EDGE_COLUMNS),
         **found,
+        **answered,
+        known_pairs=dyads,
         settings=settings,
         provenance=detections.provenance,
         trait_classes=chosen,

@@ -69,6 +69,47 @@ def stacked(parts: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=columns)
 
 
+def by_period(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Join the periods' tables, with the period's name first."""
+    return pd.concat(parts, names=["period", None]).reset_index(0).reset_index(drop=True)
+
+
+def leader_table(
+    visits: Visits, traits: pd.DataFrame, measures: pd.DataFrame, links: pd.DataFrame
+) -> pd.DataFrame:
+    """Give each animal that came its traits and measures, which have a row for each code.
+
+    `links` are the significant ones, with names.
+    """
+    arrivals = visits.arrivals
+    names, runs = pd.Index(arrivals.animals, dtype=str), arrivals.runs[:-1]
+    table = pd.DataFrame(
+        {
+            "visits": np.diff(arrivals.bounds),
+            "detections": np.bincount(arrivals.animal, visits.records["detections"], len(names)),
+            "stations": np.bincount(arrivals.animal[runs], minlength=len(names)),
+        }
+    ).astype(int)
+    table = table.join(measures).set_axis(names)
+    for count, role in (("followers", "leader"), ("leaders", "follower")):
+        table[count] = links[role].value_counts().reindex(names, fill_value=0)
+    traits = apart_from(traits.set_axis(names), [*table, "animal", "period"])
+    table = pd.concat([traits, table], axis=1)[table["visits"] > 0]
+    return table.rename_axis("animal").sort_index().reset_index()
+
+
+def apart_from(known: pd.DataFrame, taken: list[str]) -> pd.DataFrame:
+    """Rename a user's columns that have the name of one of ours."""
+    return known.rename(columns={name: f"{name}_given" for name in taken})
+
+
+def with_known(dyads: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """Add what is known of each pair, whose `animal` is the leader, to the ordered pairs."""
+    ends = pd.MultiIndex.from_arrays([dyads["leader"], dyads["follower"]])
+    known = known.set_index(["animal", "other"]).reindex(ends).reset_index(drop=True)
+    return dyads.join(apart_from(known, [*dyads]))
+
+
 def animal_table(
     detections: Detections, checks: pd.DataFrame, visits: Visits, traits: list[Trait]
 ) -> pd.DataFrame:

@@ -19,7 +19,7 @@ def test_females_follow_males_though_no_pair_does():
     assert not result.graph.edges
     assert (leads["leader_class"], leads["follower_class"]) == ("male", "female")
     assert leads["p_adjusted"] <= 0.05
-    assert any("female animals follow male ones (adj" in finding for finding in result.findings)
+    assert any("females follow males (adj" in finding for finding in result.findings)
 
 
 def test_a_class_that_only_comes_earlier_does_not_lead():

@@ -62,7 +62,7 @@ def test_a_shed_tag_is_left_out_from_when_it_fell(times):
     shed = {**times, "A01": np.append(times["A01"][:1500], lying)}
     result, animals = checked(shed)
     assert animals.loc["A01", "left_out_never_leaves"] == pytest.approx(20_000, abs=60)
-    assert "moored or shed" in result.findings[-1]
+    assert "moored or shed" in " ".join(result.findings)
     published = checked(shed, method="published")[1]
     assert published["rows_left_out"].sum() == 0
     assert published.loc["A01", "flagged_never_leaves"] >= 20_000

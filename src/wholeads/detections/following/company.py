@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import special
 
 from wholeads.detections.following.model import Model
-from wholeads.detections.following.scores import SMALLEST_P, ratio
+from wholeads.detections.following.scores import SMALLEST_P, Order, ratio
 from wholeads.detections.following.tally_kernels import (
     AFTER,
     BEFORE,
@@ -22,6 +22,13 @@ def together_counts(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sums[:, AFTER] + sums[:, BEFORE], (
         sums[:, EXPECTED_AFTER] + sums[:, EXPECTED_BEFORE]
     ).clip(0)
+
+
+def close_arrivals(sums: np.ndarray) -> tuple[Order, np.ndarray]:
+    """Return the encounters beyond those expected, as if they were an order, and those expected."""
+    observed, expected = together_counts(sums)
+    chance = np.maximum(sums[:, TOGETHER_SQUARES], expected)
+    return Order(observed - expected, chance, 0 * chance, observed), expected
 
 
 def pair_company(model: Model) -> pd.DataFrame:

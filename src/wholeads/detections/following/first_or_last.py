@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from wholeads.detections.following.model import FEWEST_BLOCKS, Model
+from wholeads.detections.following.model import FEWEST_BLOCKS, Model, pair_ends
 from wholeads.detections.following.scores import excess_order, pooled
 from wholeads.detections.following.tally_kernels import (
     AFTER,
@@ -18,9 +17,8 @@ from wholeads.detections.following.tally_kernels import (
 def animal_order(model: Model) -> pd.DataFrame:
     """Test each animal as the first of a pair whose second is all the others. Animals are codes."""
     encounters, windows = model.encounters, model.routines.scales.windows
-    animals, pairs = len(encounters.animal_squares), len(encounters.pairs)
-    places = encounters.pairs.ravel(), np.arange(pairs).repeat(2)
-    members = sparse.csr_array((np.tile([1.0, -1.0], pairs), places), (animals, pairs))
+    animals = len(encounters.animal_squares)
+    members = pair_ends(encounters.pairs, animals, 1, -1)
     sums, artefacts = pooled(encounters.sums, model.artefacts, members)
     # Partners that arrive together are not independent, so the animal has blocks of its own.
     sums[:, ORDER_SQUARES] = encounters.animal_squares

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from wholeads.detections.following.model import FEWEST_BLOCKS, Model
+from wholeads.detections.following.model import Model
 from wholeads.detections.following.routine import Routines
 from wholeads.detections.following.scores import Order, ratio
-from wholeads.detections.following.tally import Encounters, mirrored, pair_rows
+from wholeads.detections.following.tally import mirrored, pair_rows
 from wholeads.detections.following.tally_kernels import (
     AFTER,
     BEFORE,
@@ -20,18 +20,12 @@ ALL_PLACES = -1
 Z95 = float(special.ndtri(0.975))
 
 
-def testable(encounters: Encounters) -> Encounters:
-    """Keep the pairs that could have met in enough blocks."""
-    return encounters.keep(encounters.blocks[:, BLOCKS_SHARED] >= FEWEST_BLOCKS)
-
-
-def pair_links(model: Model, some: Encounters | None = None) -> pd.DataFrame:
+def pair_links(model: Model) -> pd.DataFrame:
     """Name each tested pair's leader, however weak the evidence. Animals are codes.
 
     The upper end of the interval holds for the next window too, and without a significant order
     for every window.
     """
-    model = model if some is None else Model(model, some)  # type: ignore[arg-type]
     routines, encounters, order = model.routines, model.encounters, model.order
     ahead, p, rows = order.first_leads, order.p, np.arange(len(encounters.pairs))
     leader, follower = np.where(ahead, encounters.pairs.T, encounters.pairs.T[::-1])
@@ -71,12 +65,15 @@ def pair_links(model: Model, some: Encounters | None = None) -> pd.DataFrame:
 
 
 def holding_window(order: Order, excess: np.ndarray) -> np.ndarray:
-    """Widen the window with most evidence for as long as each step adds more than its error."""
-    window, variance = order.window, order.error**2
-    for shorter, (gain, cost) in enumerate(
-        zip(np.diff(excess).T, np.diff(variance).T, strict=True)
-    ):
-        window += (window == shorter) & (gain > np.sqrt(cost.clip(1)))
+    """Widen the window with most evidence for as long as that lowers the mean squared error.
+
+    It keeps half of that evidence, since a pair's later visits echo an encounter for a long time.
+    """
+    window, variance, evidence = order.window, order.error**2, order.score**2
+    gains = np.diff(excess) > np.sqrt(2 * np.diff(variance).clip(1))
+    gains &= 2 * evidence[:, 1:] >= evidence.max(axis=1, keepdims=True)
+    for shorter, gain in enumerate(gains.T):
+        window += (window == shorter) & gain
     return window
 
 
@@ -92,6 +89,12 @@ def arrivals_beside(routines: Routines, leader: np.ndarray, follower: np.ndarray
         made = np.append(0, np.cumsum(shares[order], dtype=float))
         counts[rows] = np.diff(made[np.searchsorted(times[order], spans[rows])])[:, 0]
     return counts.round(3)
+
+
+def pair_efforts(routines: Routines, pairs: np.ndarray) -> np.ndarray:
+    """Count the first's arrivals beside the second and the reverse, as (2, pair)."""
+    beside = arrivals_beside(routines, pairs.T[::-1].ravel(), pairs.T.ravel())
+    return beside.reshape(2, -1)
 
 
 def dyad_table(model: Model, animals: np.ndarray) -> pd.DataFrame:

@@ -75,12 +75,16 @@ class Routines:
         return f"<Routines: {len(self.time):,} arrivals on {len(self.days):,} days of an animal>"
 
 
+def ranges(first: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """Join the whole numbers from each `first` up to its `stop`."""
+    return np.arange(np.sum(stop - first)) + (stop - np.cumsum(stop - first)).repeat(stop - first)
+
+
 def _of_days(routines: Routines, chosen: np.ndarray) -> Routines:
     """Keep whole stretches of days."""
     days = routines.days[chosen]
-    made = days["stop"] - days["first"]
-    dropped = days["stop"] - np.cumsum(made)
-    rows = np.arange(made.sum()) + dropped.repeat(made)
+    dropped = days["stop"] - np.cumsum(days["stop"] - days["first"])
+    rows = ranges(days["first"], days["stop"])
     for name in ("first", "stop"):
         days[name] -= dropped
     for name in ("stretch", "stretch_stop"):

@@ -47,16 +47,21 @@ def model_scales(
     windows = np.maximum(np.rint(windows / step), 1) * step if step else windows
     windows = np.unique([w if step else float(f"{w:.3g}") for w in windows])
     hours = np.bincount((time % DAY // HOUR).astype(int), minlength=24)
-    cut, block = (np.argmin(hours) + 0.5) * HOUR, DAY
-    sample = time[:: max(len(time) // 100_000, 1)]
+    cut = float((np.argmin(hours) + 0.5) * HOUR)
+    cycles, drifting = _cycles(cycle, windows[-1], daily=timing.on_clock and timing.span >= 3 * DAY)
+    lags = tuple(windows.tolist())
+    return Scales(lags, cycles, drifting, block_lengths(time, lags, cut), cut)
+
+
+def block_lengths(time: np.ndarray, windows: tuple[float, ...], cut: float) -> tuple[float, ...]:
+    """Return each window's length of block, for arrivals at these times."""
+    block, sample = DAY, time[:: max(len(time) // 100_000, 1)]
     while block >= 2 * WINDOWS_IN_BLOCK * windows[0]:
         if len(np.unique((sample - cut) // block)) >= BLOCKS_WANTED:
             break
         block /= 2
-    doublings = np.ceil(np.log2(WINDOWS_IN_BLOCK * windows / block)).clip(0)
-    cycles, drifting = _cycles(cycle, windows[-1], daily=timing.on_clock and timing.span >= 3 * DAY)
-    blocks = tuple((block * 2**doublings).tolist())
-    return Scales(tuple(windows.tolist()), cycles, drifting, blocks, float(cut))
+    doublings = np.ceil(np.log2(WINDOWS_IN_BLOCK * np.array(windows) / block)).clip(0)
+    return tuple((block * 2**doublings).tolist())
 
 
 def _usual_longest(visits: Visits) -> float:

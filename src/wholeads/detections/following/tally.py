@@ -5,14 +5,16 @@ block by block and station by station, with running counts of all the animals th
 So an arrival costs the same however many others lie within its windows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from wholeads.detections.following import tally_kernels as kernels
-from wholeads.detections.following.routine import Routines
+from wholeads.detections.following.routine import Routines, ranges
 from wholeads.detections.following.scales import Scales
 from wholeads.detections.following.tally_kernels import (
     AFTER,
@@ -22,9 +24,12 @@ from wholeads.detections.following.tally_kernels import (
     SHARED,
 )
 from wholeads.resampling.executor import Executor
+from wholeads.units import DAY
 
 # The study is cut into at most this many spans of time, each with this many arrivals at least.
 MOST_TASKS, ARRIVALS_PER_TASK = 4, 2_000
+# A period is cut into about this many parts, whose differences give the error of a change.
+MOST_PARTS, FEWEST_PARTS = 10, 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,6 +79,13 @@ class Encounters:
         return replace(self, **rows)
 
 
+class Parts(NamedTuple):
+    """Spans of time: each one's `order` beyond routine, as (part, pair, window), and `arrivals`."""
+
+    order: np.ndarray
+    arrivals: np.ndarray
+
+
 def mirrored(sums: np.ndarray) -> np.ndarray:
     """Return the sums as they would be with the two animals exchanged."""
     quantities = np.arange(sums.shape[-2])
@@ -97,9 +109,46 @@ def pair_rows(pairs: np.ndarray, animals: int) -> np.ndarray:
 
 def tally(routines: Routines, executor: Executor, label: str = "") -> Encounters:
     """Add up all stations. An arrival that neighbours both heard counts once."""
+    pairs, (study, pieces) = _pairs_that_share_a_station(routines), _laid_out(routines)
+    count = np.clip(len(routines.time) // ARRIVALS_PER_TASK, 1, MOST_TASKS)
+    tasks = _tasks(pieces, study.doublings[-1], count)
+    add_up = partial(_add_up, study, pairs, len(routines.visits.arrivals.animals))
+    return _encounters(routines, pairs, executor.map(add_up, tasks, label))
+
+
+def tally_in_parts(
+    routines: Routines, whole: Routines, executor: Executor, label: str
+) -> tuple[Encounters, Parts]:
+    """Add up a period for all the pairs of the `whole` study, and keep its parts' order too.
+
+    Parts are whole days. Only a period with too few days is cut more finely.
+    """
+    pairs, (study, pieces) = _pairs_that_share_a_station(whole), _laid_out(routines)
+    animals, others = len(routines.visits.arrivals.animals), pairs[:, 0] != pairs[:, 1]
+    for doublings in range(max(round(np.log2(DAY / routines.scales.blocks[0])), 0), -1, -1):
+        tasks = _tasks(pieces, doublings, MOST_PARTS)
+        sizes = np.array([np.sum(task["stop"] - task["first"]) for task in tasks])
+        if sizes.sum() ** 2 > (FEWEST_PARTS - 0.5) * sizes @ sizes:
+            break
+    orders, arrivals = [], []
+
+    def noted(added: Iterator[tuple[np.ndarray, ...]]) -> Iterator[tuple[np.ndarray, ...]]:
+        for task, part in zip(tasks, added, strict=True):
+            excess = part[0][others][:, [AFTER, BEFORE]]
+            excess -= part[0][others][:, [EXPECTED_AFTER, EXPECTED_BEFORE]]
+            orders.append(excess[:, 0] - excess[:, 1])
+            cues = study.cues[ranges(task["first"], task["stop"])]
+            arrivals.append(np.bincount(cues["animal"], cues["weight"] ** 2, animals))
+            yield part
+
+    added = executor.map(partial(_add_up, study, pairs, animals), tasks, label)
+    return _encounters(routines, pairs, noted(added)), Parts(np.array(orders), np.array(arrivals))
+
+
+def _laid_out(routines: Routines) -> tuple[kernels.Study, np.ndarray]:
+    """Return what the kernels read, and the pieces that they work through."""
     visits, scales, days = routines.visits, routines.scales, routines.days
-    arrivals, animals = visits.arrivals, len(visits.arrivals.animals)
-    pairs = _pairs_that_share_a_station(days, animals)
+    arrivals = visits.arrivals
     weight = np.sqrt(visits.records["share"])
     order = np.lexsort((routines.time, arrivals.station))
     cues = _cues(routines, weight, order)
@@ -119,8 +168,14 @@ def tally(routines: Routines, executor: Executor, label: str = "") -> Encounters
         doublings,
         visits.timing.resolution,
     )
-    add_up = partial(_add_up, study, pairs, animals)
-    parts = executor.map(add_up, _tasks(pieces, doublings[-1]), label)
+    return study, pieces
+
+
+def _encounters(
+    routines: Routines, pairs: np.ndarray, parts: Iterator[tuple[np.ndarray, ...]]
+) -> Encounters:
+    visits, scales = routines.visits, routines.scales
+    arrivals, animals = visits.arrivals, len(visits.arrivals.animals)
     totals = next(parts)
     for part in parts:
         for total, more in zip(totals, part, strict=True):
@@ -130,14 +185,16 @@ def tally(routines: Routines, executor: Executor, label: str = "") -> Encounters
     hidden = there / (around - there + 1)
     own = pairs[:, 0] == pairs[:, 1]
     returns, sharpness = np.zeros((2, animals, len(scales.windows)), np.float32)
-    made = np.bincount(arrivals.animal, weight**2, animals)[pairs[own, 0], None]
+    made = np.bincount(arrivals.animal, visits.records["share"], animals)[pairs[own, 0], None]
+    made = np.maximum(made, 1e-9)
     returns[pairs[own, 0]] = (sums[own, AFTER] - sums[own, EXPECTED_AFTER]) / made
     sharpness[pairs[own, 0]] = sums[own, EXPECTED_BEFORE] / made
     return Encounters(pairs, sums, blocks, hidden, returns, sharpness, squares).keep(~own)
 
 
-def _pairs_that_share_a_station(days: np.ndarray, animals: int) -> np.ndarray:
+def _pairs_that_share_a_station(routines: Routines) -> np.ndarray:
     """List the pairs in order, each animal with itself too."""
+    days, animals = routines.days, len(routines.visits.arrivals.animals)
     stations, station = np.unique(days["station"], return_inverse=True)
     comes = np.zeros((animals, len(stations)), np.float32)
     comes[days["animal"], station] = 1
@@ -184,10 +241,9 @@ def _pieces(time: np.ndarray, station: np.ndarray, scales: Scales, days: np.ndar
     return pieces[np.argsort(pieces["block"], kind="stable")]
 
 
-def _tasks(pieces: np.ndarray, doublings: int) -> list[np.ndarray]:
+def _tasks(pieces: np.ndarray, doublings: int, tasks: int) -> list[np.ndarray]:
     """Cut the pieces into spans of time with similar numbers of arrivals, between whole blocks."""
     done = np.cumsum(pieces["stop"] - pieces["first"])
-    tasks = int(np.clip(done[-1:].sum() // ARRIVALS_PER_TASK, 1, MOST_TASKS))
     block = pieces["block"] >> doublings
     marks = np.searchsorted(done, done[-1:].sum() * np.arange(1, tasks) / tasks)
     cuts = np.unique([0, *np.searchsorted(block, block[marks])]).tolist()

@@ -9,7 +9,7 @@ from wholeads.detections.data import Detections
 from wholeads.detections.events import Events
 from wholeads.detections.visits.hearing import Hearing, hearing_delays
 from wholeads.detections.visits.timing import Timing
-from wholeads.intervals import union
+from wholeads.intervals import Intervals, union
 
 NEIGHBOUR_OVERLAP = 0.25
 
@@ -63,6 +63,18 @@ class Visits:
     def keep(self, chosen: np.ndarray | slice) -> "Visits":
         """Return the chosen visits."""
         return replace(self, arrivals=self.arrivals.keep(chosen), records=self.records[chosen])
+
+    def during(self, spans: Intervals) -> "Visits":
+        """Return the visits that start within the spans, as if nothing were recorded outside."""
+        time, (starts, ends) = self.arrivals.time, spans
+        span = np.searchsorted(starts, time, "right") - 1
+        inside = np.flatnonzero((span >= 0) & (time < ends[span]))
+        kept, span = self.keep(inside), span[inside]
+        # Unlike a receiver that is switched on, a span's start makes no false arrival.
+        opened = starts[span] - self.timing.visit_gap
+        kept.records["opened"] = np.maximum(kept.records["opened"], opened)
+        kept.records["closed"] = np.minimum(kept.records["closed"], ends[span])
+        return kept
 
     def without_neighbours(self) -> "Visits":
         """Count each arrival in full, as at a station that is looked at alone."""

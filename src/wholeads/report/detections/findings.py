@@ -6,7 +6,7 @@ import pandas as pd
 
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.detections.data import POOLED
-from wholeads.detections.following.links import FEWEST_BLOCKS
+from wholeads.detections.following.model import FEWEST_BLOCKS
 from wholeads.detections.network import strongest_links
 from wholeads.report.detections.class_findings import class_findings
 from wholeads.report.detections.self_check import ruled_out, self_check_findings

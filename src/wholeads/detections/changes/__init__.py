@@ -1,0 +1,1 @@
+"""Did following change from one period to another?"""

@@ -1,0 +1,79 @@
+"""Which way each pair's order points, where that is known, and in which window it is measured."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wholeads.detections.following.links import holding_window
+from wholeads.detections.following.model import Model, pair_ends
+from wholeads.detections.following.scores import Order, ratio
+from wholeads.resampling.multiple import false_discovery_rate
+
+
+class Directions(NamedTuple):
+    """For each pair: `side` is 1 if the first animal leads, -1 if the second, and 0 if unknown.
+
+    A pair is `linked` if its own order is significant.
+    """
+
+    side: np.ndarray
+    window: np.ndarray
+    linked: np.ndarray
+
+    def pick(self, values: np.ndarray) -> np.ndarray:
+        """Take each pair's window from (..., pair, window) values."""
+        return values[..., np.arange(len(self.window)), self.window]
+
+
+def directions_of(order: Order, models: Sequence[Model], alpha: float) -> Directions:
+    """Orient the links, and the other pairs of animals that come first or last among those others.
+
+    `order` is that of the one model, or of several with the same pairs taken together.
+    """
+    pairs, tested = models[0].encounters.pairs, np.any([m.tested for m in models], axis=0)
+    dependence = np.max([model.dependence for model in models], axis=0)
+    linked = false_discovery_rate(np.where(tested, order.p, np.nan)) <= alpha
+    side = np.where(order.first_leads, 1, -1)
+    rest = _of_animals(order, pairs, tested & ~linked, dependence)
+    sure = false_discovery_rate(np.where(rest.encounters[:, -1] > 0, rest.p, np.nan)) <= alpha
+    rank = sure * np.where(rest.first_leads, 1, -1)
+    shared = common_window([_of_animals(m.order, pairs, m.tested, m.dependence) for m in models])
+    own = holding_window(order, order.excess * side[:, None])
+    own = np.where(order.window <= shared, np.minimum(own, shared), own)
+    return Directions(
+        np.where(linked, side, np.sign(rank[pairs[:, 0]] - rank[pairs[:, 1]]) * tested),
+        np.where(linked, own, shared),
+        linked,
+    )
+
+
+def common_window(orders: Sequence[Order]) -> int:
+    """Return the window in which the rows have most evidence, widened to hold their excess."""
+    rows = Order(
+        *map(np.concatenate, zip(*(vars(order).values() for order in orders), strict=True))
+    )
+    weights = ratio(rows.score, rows.error)[None, :, (rows.score**2).sum(axis=0).argmax()]
+    weights /= np.abs(weights).max(initial=1e-300)
+    squares = weights**2
+    total = Order(
+        weights @ rows.excess,
+        squares @ rows.chance,
+        squares @ rows.doubt,
+        squares @ rows.encounters,
+    )
+    return int(holding_window(total, total.excess)[0])
+
+
+def _of_animals(
+    order: Order, pairs: np.ndarray, chosen: np.ndarray, dependence: np.ndarray
+) -> Order:
+    """Add up the chosen pairs, with each animal as the first."""
+    signed = pair_ends(pairs, len(dependence), chosen, -1.0 * chosen)
+    size = abs(signed)
+    return Order(
+        signed @ order.excess,
+        size @ order.chance * dependence,
+        size @ order.doubt,
+        size @ order.encounters,
+    )

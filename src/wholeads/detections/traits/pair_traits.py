@@ -1,0 +1,78 @@
+"""What is known of pairs, tested against following and company over all pairs at once."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wholeads.detections.following.directions import Directions
+from wholeads.detections.following.links import pair_efforts
+from wholeads.detections.following.measures import company_of, precisions
+from wholeads.detections.following.model import Model
+from wholeads.detections.following.scores import ratio
+from wholeads.effects.pairs import pair_effects
+
+ENDS = ["animal", "other"]
+
+
+def effects_of_pairs(
+    model: Model, directions: Directions, dyads: pd.DataFrame, **options: Any
+) -> pd.DataFrame:
+    """Test each column of `dyads` given the others. `options` are those of `pair_effects`."""
+    measured = pair_measures(model, directions)
+    known = dyads.set_index(ENDS).reindex(measured.index).reset_index(drop=True)
+    outcomes = ["following", "company"]
+    weights = [
+        precisions(*measured[[name, f"{name}_error", f"{name}_spread"]].to_numpy().T)
+        for name in outcomes
+    ]
+    return pair_effects(
+        known,
+        measured[outcomes].reset_index(drop=True),
+        group=0,
+        **{end: measured.index.get_level_values(end).to_numpy() for end in ENDS},
+        weights=np.column_stack(weights),
+        **options,
+    )
+
+
+def pair_measures(model: Model, directions: Directions) -> pd.DataFrame:
+    """For each tested pair in both orders: how far `other` follows `animal`, and their company.
+
+    Following is per arrival of `other`, and company per geometric mean of the two's arrivals.
+    """
+    order, names = model.order, model.routines.visits.arrivals.animals
+    excess, error = directions.pick(order.excess), directions.pick(order.error)
+    size = unsigned(excess, directions.pick(order.chance), error, directions.pick(order.encounters))
+    efforts = pair_efforts(model.routines, model.encounters.pairs)
+    (close, expected), both = company_of(model), np.sqrt(efforts.prod(axis=0))
+    usable, pairs = model.tested & (both >= 1), model.encounters.pairs
+    following, company = efforts[::-1].clip(1), np.tile(both.clip(1), (2, 1))
+    columns = {
+        "following": (size + excess * [[1], [-1]]) / 2 / following,
+        "following_error": np.hypot(error, 1) / following,
+        "following_spread": (expected + 1) / following**2,
+        "company": close / company,
+        "company_error": np.sqrt(np.maximum(close, 0) + expected + 1) / company,
+        "company_spread": (expected + 1) / company**2,
+    }
+    ends = [names[each[:, usable].ravel()] for each in (pairs.T, pairs.T[::-1])]
+    return pd.DataFrame(
+        {name: values[:, usable].ravel() for name, values in columns.items()},
+        pd.MultiIndex.from_arrays(ends, names=ENDS),
+    )
+
+
+def unsigned(
+    excess: np.ndarray, chance: np.ndarray, error: np.ndarray, encounters: np.ndarray
+) -> np.ndarray:
+    """Return the size of each order, such that it is 0 on average where there is none.
+
+    Each encounter counts for or against the direction that the pair's other encounters show, as
+    far as they are sure of it. Encounters come in clumps of the size that their variance shows.
+    """
+    clump = ratio(chance, encounters).clip(1)
+    forward, back = (chance / clump + excess) / 2, (chance / clump - excess) / 2
+    return forward * np.tanh(ratio(excess - clump, error)) - back * np.tanh(
+        ratio(excess + clump, error)
+    )
