@@ -64,6 +64,10 @@ def amounts(
         chance = pick(order.chance) + (np.abs(alike[0]) - np.abs(own)).clip(0)
         between, freedom = _between_parts(period, pick(period.parts.order), weight, chance)
         variance, doubt = np.maximum(between, squares @ chance), squares @ pick(order.doubt)
+        if (np.diff(weight.indptr) <= 1).all():
+            # A single pair's chance variance is well known, so only what may lie beyond it is not.
+            most = between * np.exp(np.sqrt(2 / freedom))
+            freedom /= (1 - squares @ chance / (most + 1e-100)).clip(0.1) ** 2
         rows.append((weight @ own, variance, freedom, doubt, (weight @ alike.T).T))
     value, variance, freedom, doubt, unchanged = map(np.array, zip(*rows, strict=True))
     return Amounts(value, variance, freedom, doubt, unchanged.swapaxes(0, 1))
