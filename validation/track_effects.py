@@ -17,7 +17,7 @@ from wholeads.tracks.effects.dyads import dyad_effects, pair_table
 from wholeads.tracks.group_motion import MEASURES
 
 FIRST_SEED, STUDIES_EACH, DEALS = 60_000, 60, 5
-QUICK = {"resamples": 399, "bin_step": 1e3, "bin_width": 1e3}
+QUICK = {"resamples": 399}
 Rng = np.random.Generator
 
 

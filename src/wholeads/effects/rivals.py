@@ -96,7 +96,7 @@ def _left(
         rows = Rows(contrast.values, ones, others, ones, trials, who, ones).usable()
         if len(set(rows.values)) < 2:
             continue
-        units = rows.units()
+        units = rows.units
         fewer = replace(rows, others=rows.others[:, : before.shape[1]])
         _, residuals, cluster, relabelled, _ = regression(fewer, units)
         values = residuals(relabelled.predictor(relabelled.design.labels[None]))

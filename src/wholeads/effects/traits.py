@@ -1,7 +1,8 @@
 """The effects of what is known of animals, or of trials, on what was measured of them."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,9 @@ class Rows:
 
     def keep(self, rows: np.ndarray) -> "Rows":
         """Return some rows, with trials and individuals numbered anew."""
-        kept = Rows(*(column[rows] for column in vars(self).values()))
+        if rows.dtype == bool and rows.all():
+            return self
+        kept = Rows(*(getattr(self, field.name)[rows] for field in fields(self)))
         return replace(kept, trial=codes(kept.trial), individual=codes(kept.individual))
 
     def usable(self) -> "Rows":
@@ -48,6 +51,7 @@ class Rows:
         rows = np.flatnonzero(np.isfinite(numbers).all(axis=1) & (self.weights > 0))
         return self.keep(rows[np.argsort(self.outcome[rows].astype(np.float32), kind="stable")])
 
+    @cached_property
     def units(self) -> Units:
         """Return what may be relabelled."""
         return units_of(self.values, self.trial, self.individual)
@@ -128,14 +132,14 @@ def _test(
     if len(set(rows.values)) > 1 and of_groups:
         rows, why = rows.of_groups(), SAME_GROUPS
     if len(set(rows.values)) > 1 and relative:
-        rows, why = rows.keep(rows.units().kind == UNITS.index(ANIMALS)), NOT_WITHIN
+        rows, why = rows.keep(rows.units.kind == UNITS.index(ANIMALS)), NOT_WITHIN
     if len(set(rows.values)) < 2:
         return Slope(note=why), "", 0
-    units = rows.units()
+    units = rows.units
     rows = rows.keep(distinct(rows.values, units.block) > 1)
     if not len(rows.values):
         return Slope(note=NO_CONTRAST), "", 0
-    units = rows.units()
+    units = rows.units
     slope = fit_slope(*regression(rows, units), seed=seed, resamples=resamples)
     counted = np.where(units.kind == UNITS.index(BOTH_WAYS), -1 - units.block, units.cluster)
     return slope, " and ".join(UNITS[kind] for kind in np.unique(units.kind)), len(set(counted))

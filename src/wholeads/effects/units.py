@@ -35,8 +35,8 @@ class Units:
 
 def codes(*columns: np.ndarray) -> np.ndarray:
     """Number the distinct rows of these columns, in order of appearance."""
-    joined = np.zeros(len(columns[0]), int)
-    for column in columns:
+    joined = pd.factorize(columns[0])[0]
+    for column in columns[1:]:
         joined = pd.factorize(joined * (len(column) + 1) + pd.factorize(column)[0])[0]
     return joined
 
