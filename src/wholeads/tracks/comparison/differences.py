@@ -4,6 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
+from wholeads.kernels import kernel
+
 STATISTICS = ("mean", "median", "maximum")
 # A difference this small beside the map itself is rounding.
 ROUNDING = 1e-11
@@ -26,14 +28,33 @@ def absolute_differences(maps: np.ndarray, *, angles: bool = False) -> np.ndarra
 
 def summarise(differences: np.ndarray, size: float = 0.0) -> np.ndarray:
     """Return (row, statistic) from (row, bin), leaving out NaN. `size` is that of the map."""
-    known = np.count_nonzero(differences == differences, axis=1)
-    ranked = np.fmax(differences, 0)
-    ranked.sort(axis=1)
-    rows, last = np.arange(len(ranked)), ranked.shape[1] - 1
-    median = (
-        ranked[rows, last - known // 2] + ranked[rows, last - np.maximum(known - 1, 0) // 2]
-    ) / 2
-    statistics = np.column_stack([ranked.sum(axis=1) / np.maximum(known, 1), median, ranked[:, -1]])
+    filled, middle = np.empty_like(differences), differences.shape[1] // 2
+    known, total, largest = _tally(differences, filled)
+    filled.partition(middle, axis=1)
+    upper, lower = filled[:, middle], filled[:, :middle].max(axis=1, initial=0)
+    median = np.where(known % 2, upper, (lower + upper) / 2)
+    statistics = np.column_stack([total / np.maximum(known, 1), median, largest])
     statistics[statistics < ROUNDING * size] = 0
     statistics[known == 0] = np.nan
     return statistics
+
+
+@kernel
+def _tally(differences: np.ndarray, filled: np.ndarray) -> np.ndarray:
+    """Return each row's count, sum and maximum.
+
+    In `filled`, NaN is the least and the greatest by turns, which leaves the median in the middle.
+    """
+    rows, bins = differences.shape
+    out = np.empty((3, rows))
+    for row in range(rows):
+        unknown, total, largest = 0, 0.0, 0.0
+        for k in range(bins):
+            value = differences[row, k]
+            known = value == value
+            unknown += not known
+            filled[row, k] = value if known else np.inf if (unknown + bins) % 2 == 0 else 0.0
+            total += value if known else 0.0
+            largest = value if value > largest else largest
+        out[0, row], out[1, row], out[2, row] = bins - unknown, total, largest
+    return out

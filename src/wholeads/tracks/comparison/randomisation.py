@@ -12,22 +12,15 @@ from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.familywise import KEPT, Family, adjust_points, westfall_young
 from wholeads.resampling.options import RESAMPLES, check_test_options
 from wholeads.resampling.relabel import Design
-from wholeads.tracks.comparison.differences import (
-    ROUNDING,
-    STATISTICS,
-    absolute_differences,
-    summarise,
-)
+from wholeads.tracks.comparison.differences import ROUNDING, STATISTICS, summarise
 from wholeads.tracks.comparison.holdout import order_outlasts
-from wholeads.tracks.maps.sums import MapSums, pooled
+from wholeads.tracks.comparison.map_gaps import PRODUCT_NUMBERS, map_gaps, parts
+from wholeads.tracks.maps.sums import MapSums
 from wholeads.tracks.plan import LEAST_IN_ONE_TRIAL
 from wholeads.tracks.rules.solving import RuleSums
 from wholeads.tracks.study import Study
 
 TASK, PILOT = 500, 200
-# Relabellings in one matrix product, bounded by the numbers that it gives, and in one pass over
-# its result, bounded by the cache.
-PRODUCT_NUMBERS, CACHE_NUMBERS = 2**21, 2**17
 STRENGTH_WEIGHT = 3
 TEST = ["measure", "axes", "statistic"]
 RESULTS = ["observed", "p", "p_adjusted", "p_low", "p_high"]
@@ -87,15 +80,10 @@ class _Statistics:
     precision: dict[Surface, np.ndarray]
 
     def differences(self, labels: np.ndarray) -> Iterator[tuple[Surface, np.ndarray, np.ndarray]]:
-        """Yield each map's differences, and the same weighed by the samples behind them.
-
-        A bin that one category seldom fills is noisier than under relabelling, and would stand out.
-        """
+        """Yield each map's differences, and the same weighed by the samples behind them."""
         for sums in self.maps:
-            for totals in _totals(sums, labels, self.categories):
-                weight = 1 / np.sqrt((1 / np.maximum(totals[:, :, 0], 1)).sum(axis=1))
-                for measure, maps in sums.estimates(totals):
-                    gaps = absolute_differences(maps, angles=measure == "mean_heading")
+            for each, weight in map_gaps(sums, labels, self.categories):
+                for measure, gaps in zip(sums.measures, each, strict=True):
                     yield (
                         (measure, sums.axes),
                         gaps,
@@ -112,43 +100,11 @@ class _Statistics:
         fitted = [
             [
                 sums.statistics(rows, self.categories)
-                for rows in _parts(labels, PRODUCT_NUMBERS // self.categories // sums.plain[0].size)
+                for rows in parts(labels, PRODUCT_NUMBERS // self.categories // sums.plain[0].size)
             ]
             for sums in self.rules
         ]
         return np.column_stack([*map(np.concatenate, [*tested.values(), *fitted, *peaks.values()])])
-
-
-def _totals(sums: MapSums, labels: np.ndarray, categories: int) -> Iterator[np.ndarray]:
-    """Yield each category's sums as (labelling, category, channel, bin), a few at a time."""
-    shape = sums.sums.shape[1:]
-    rows, few = PRODUCT_NUMBERS // sums.sums[0].size, CACHE_NUMBERS // shape[1] // categories
-    if categories > 2:
-        for part in _parts(labels, rows // categories):
-            yield from _parts(pooled(sums.sums, part, categories), few)
-        return
-    # Two categories lie equally far either side of half the total, which halves the product.
-    flat = sums.sums.reshape(len(sums.sums), -1)
-    half = (labels[0] >= 0) / 2 @ flat
-    sides = np.where(labels < 0, 0, 0.5 - labels)
-    # So do tracks that always move together or oppositely, as the two of a pair do.
-    facing = np.sign(sides[0])
-    group = pd.factorize(np.array([column.tobytes() for column in (sides * facing > 0).T], object))[
-        0
-    ]
-    if 2 * (group.max() + 1) <= len(group) < len(labels):
-        members = (group == np.arange(group.max() + 1)[:, None]) * facing
-        sides, flat = (sides * facing)[:, np.abs(members).argmax(axis=1)], members @ flat
-    for part in _parts(sides, rows):
-        for excess in _parts(part @ flat, few):
-            totals = np.empty((2, *excess.shape))
-            np.add(half, excess, out=totals[0])
-            np.subtract(half, excess, out=totals[1])
-            yield totals.reshape(2, -1, *shape).swapaxes(0, 1)
-
-
-def _parts(array: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    return (array[part.start : part.stop] for part in batches(len(array), max(size, 1)))
 
 
 @serial_blas()

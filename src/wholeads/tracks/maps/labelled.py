@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.resampling.executor import serial_blas
+from wholeads.tracks.maps.margins import curve_margins
 from wholeads.tracks.maps.sums import pooled
 from wholeads.tracks.study import Study
 
@@ -32,7 +33,8 @@ def interaction_maps(
     -------
     xarray.Dataset
         Variables such as `turn_rate_xy` and `turn_rate_xy_count`. Coordinates are bin centres, in
-        the unit of the tracks. A bin with too few samples is NaN.
+        the unit of the tracks. A bin with too few samples is NaN. A curve also has, for
+        example, `turn_rate_x_margin`: half the width of its 95% interval.
 
     Examples
     --------
@@ -51,12 +53,15 @@ def interaction_maps(
         coordinates |= {name: bins.centres for name, bins in sums.bins.items()}
         axes, shape = ("category", *sums.bins), [len(bins) for bins in sums.bins.values()]
         totals = pooled(sums.sums, study.design.labels, len(study.categories))
+        margins = curve_margins(study, sums) if len(shape) == 1 else {}
         for measure, values in sums.estimates(totals):
             name = map_name(measure, sums.axes)
             counts = totals[:, sums.measures[measure]].astype(int)
             about = {"measure": measure, "axes": sums.axes, "min_count": sums.min_count}
             variables[name] = axes, values.reshape(-1, *shape), about
             variables[f"{name}_count"] = axes, counts.reshape(-1, *shape)
+            if margins:
+                variables[f"{name}_margin"] = axes, margins[measure]
             if p_adjusted:
                 variables[f"{name}_p"] = axes[1:], p_adjusted[measure, sums.axes].reshape(shape)
     return xr.Dataset(variables, coordinates, {"unit": study.settings.unit})

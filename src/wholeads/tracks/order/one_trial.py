@@ -269,13 +269,14 @@ def _front_pairs(names: np.ndarray, pairs: Columns, fps: float) -> Columns:
 
 def _curves(names: np.ndarray, pairs: Pairs, fps: float) -> Columns:
     leader, follower, flip = (column[pairs.drawn] for column in _leader_first(pairs.columns))
-    curves = np.where(flip[:, None, None], pairs.curves[:, [0, 2, 1], ::-1], pairs.curves)
+    curves = np.where(flip[:, None, None], pairs.curves[:, [0, 2, 1, 3], ::-1], pairs.curves)
     width = curves.shape[2]
     return {
         "leader": names[leader].repeat(width),
         "follower": names[follower].repeat(width),
         "lag": np.tile(np.arange(width) - width // 2, len(curves)) / fps,
         "correlation": curves[:, 0].ravel(),
+        "correlation_error": curves[:, 3].ravel(),
         "leader_in_front": curves[:, 1].ravel(),
         "follower_in_front": curves[:, 2].ravel(),
     }

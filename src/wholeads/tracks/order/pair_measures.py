@@ -43,8 +43,8 @@ Columns = dict[str, np.ndarray]
 class Pairs:
     """Arrays with one row per pair, in frames. A positive delay means that `first` leads.
 
-    `spells` counts the spells in front by their length. `curves` is (pair, overall or first or
-    second in front, lag), for the rows `drawn`.
+    `spells` counts the spells in front by their length. `curves` is (pair, kind, lag) for the rows
+    `drawn`: overall, with the first and the second in front, and the overall one's standard error.
     """
 
     columns: Columns
@@ -92,7 +92,7 @@ def measure_pairs(
     work = partial(_tile, motion, float(radius), window, bounds, blocks.block_weights(seed))
     parts: list[Columns] = []
     spell_counts = np.zeros(len(motion.heading) + 1, np.int64)
-    drawn, curves = np.zeros(0, int), np.zeros((0, 3, 2 * lags + 1), np.float32)
+    drawn, curves = np.zeros(0, int), np.zeros((0, 4, 2 * lags + 1), np.float32)
     rows, clarity = 0, np.zeros((2, 0))
     for columns, counted, new_curves in executor.map(work, tiles):
         parts.append(columns)
@@ -146,7 +146,7 @@ def _tile(
             peaks.edge,
         ),
     }
-    curves = np.concatenate([overall[:, None], in_front], axis=1)
+    curves = np.concatenate([overall[:, :1], in_front, overall[:, 1:]], axis=1)
     return columns, spell_counts, curves.astype(np.float32)
 
 
@@ -213,7 +213,8 @@ def _delays(
         "window_delay": np.where(local.edge, np.nan, local.between).astype(np.float32),
         "window_correlation": local.height.astype(np.float32),
     }
-    return columns, curves
+    error = blocks.standard_error(residuals, samples)[0]
+    return columns, np.stack([curves, np.where(np.isfinite(error), error, np.nan)], axis=1)
 
 
 def flags(brief: np.ndarray, flat: np.ndarray, edge: np.ndarray) -> np.ndarray:

@@ -69,6 +69,8 @@ class Influence:
         Which tracks are of the same animal.
     alpha : float
         The false discovery rate of the `significant` rows, in `pairs` and in `pooled`.
+    inflation : float
+        How many times the variance of a mean of gains is overstated. It nears 1 in long trials.
 
     Examples
     --------
@@ -86,6 +88,7 @@ class Influence:
     strangers: np.ndarray
     individuals: Individuals
     alpha: float
+    inflation: float = 1.0
 
     @property
     def table(self) -> pd.DataFrame:
@@ -188,6 +191,7 @@ def _influence(tasks: "_Tasks", study: Study, alpha: float, executor: Executor) 
         strangers_p(strangers, study.model, study.yardsticks, executor),
         who,
         alpha,
+        float(pairs["inflation"].median()),
     )
 
 
