@@ -59,6 +59,7 @@ QUESTIONS = {
         "published": {"visits"},
         "following": {"visits", "published"},
         "traits": {"following"},
+        "changes": {"following", "traits"},
     },
 }
 
@@ -109,6 +110,8 @@ def test_the_tracks_tutorial(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = run_tutorial("tracks.md")
     assert names["result"].tests["p_adjusted"].min() <= 0.05
+    assert names["front"]["significant"].tolist() == [True, False, False]
+    assert names["front"]["higher"].iloc[0] == "bold"
     assert names["comparison"].tests["p"].min() <= 0.05
     assert (tmp_path / "fish-results" / "report.html").exists()
 

@@ -155,8 +155,8 @@ class DetectionResult(detection_analysis.DetectionAnalysis, Result):
         With periods: the following in each, its animals and pairs, and each pair's change.
     plan : pandas.DataFrame or None
         Power by size of study, if that was asked for.
-    stations : pandas.DataFrame or None
-        The stations' coordinates, if they are known.
+    stations, known_pairs : pandas.DataFrame or None
+        The stations' coordinates, and the table of dyads as it was read.
     companions, order : pandas.DataFrame
         Who arrives together, and who tends to come first or last.
     roles, moves : pandas.DataFrame or None
