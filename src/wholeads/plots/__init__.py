@@ -1,6 +1,7 @@
 """Result in, matplotlib axes out. Each plot takes `ax`, or makes a figure of its own."""
 
 from wholeads.plots.comparison import plot_comparison, plot_null
+from wholeads.plots.effects import plot_effect, plot_groups
 from wholeads.plots.front import plot_front_shares, plot_leader_shares, plot_spells
 from wholeads.plots.influence import plot_heeding, plot_influence
 from wholeads.plots.lags import plot_arrows, plot_events, plot_lags, plot_rates
@@ -36,9 +37,11 @@ __all__ = [
     "plot_delays",
     "plot_difference",
     "plot_edge_kinds",
+    "plot_effect",
     "plot_events",
     "plot_front_shares",
     "plot_gaps",
+    "plot_groups",
     "plot_heeding",
     "plot_hours",
     "plot_influence",

@@ -106,8 +106,13 @@ def plot_heeding(leaders: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
             ax.hlines(rows["heeded"], rows["heeds_low"], rows["heeds_high"], **bars)
             ax.vlines(rows["heeds"], rows["heeded_low"], rows["heeded_high"], **bars)
         ax.plot(rows["heeds"], rows["heeded"], marker, color=ink, ms=3.5, label=name)
+    if len(known := leaders[["heeds", "heeded"]].dropna().to_numpy()) > MOST_WITH_BARS:
+        # Trials with little data have wild gains, which must not set the scale.
+        low, high = np.quantile(known, [0.02, 0.98])
+        limits = min(low, 0) - 0.1 * (high - low), max(high, 1) + 0.1 * (high - low)
+        ax.set(xlim=limits, ylim=limits)
     ax.axline((1, 1), slope=1, color=MUTED, lw=0.5)
     ax.set(xlabel="heeds the others", ylabel="is heeded by the others")
     ax.locator_params(nbins=5)
-    ax.legend()
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return ax

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from itertools import pairwise
 
 LONGEST, SHORT = 22, 12
+WORD = re.compile(r"[^\W_]+")
 NARROW, WIDE = frozenset("fijlrtI .,:;'!|()[]/-"), frozenset("mwMW@%…→")
 
 
@@ -19,11 +19,12 @@ def label(name: object) -> str:
 def labels(names: Iterable[object]) -> dict[object, str]:
     """Label several names. Long ones lose the words that all share, and no two end up alike."""
     whole = {name: " ".join(str(name).split()) for name in names}
-    short = whole
-    if len(whole) > 1 and max(map(len, whole.values())) > SHORT:
-        words = {name: re.findall(r"[^\W_]+|[\W_]+", text) for name, text in whole.items()}
-        shared = set.intersection(*map(set, words.values()))
-        short = {name: _without(parts, shared) for name, parts in words.items()}
+    short, longest = whole, max(map(len, whole.values()), default=0)
+    if len(whole) > 1 and longest > SHORT:
+        shared = set.intersection(*(set(WORD.findall(text)) for text in whole.values()))
+        # A word such as "sheep" says what the number after it is, and goes only for want of room.
+        shared = {word for word in shared if longest > LONGEST or not word.isalpha()}
+        short = {name: _without(text, shared) for name, text in whole.items()} if shared else whole
     for attempt in (short, whole):
         texts = {name: label(text) for name, text in attempt.items()}
         if len(set(texts.values()) - {""}) == len(texts):
@@ -31,11 +32,11 @@ def labels(names: Iterable[object]) -> dict[object, str]:
     return {name: f" {text}" if text.startswith("_") else text for name, text in whole.items()}
 
 
-def _without(parts: list[str], shared: set[str]) -> str:
-    """Keep the words of its own, and what joins two of them."""
-    own = [k for k, part in enumerate(parts) if part.isalnum() and part not in shared]
-    joints = ["", *(parts[a + 1] if b == a + 2 else "…" for a, b in pairwise(own))]
-    return "".join(joint + parts[k] for joint, k in zip(joints, own, strict=False))
+def _without(text: str, shared: set[str]) -> str:
+    """Take out the shared words, and the joints that are then left over."""
+    text = WORD.sub(lambda word: "" if word[0] in shared else word[0], text)
+    text = re.sub(r"(?:^|(?<=[-_.: (]))[-_.: ]+|[-_.: ]+(?=\)|$)", "", text)
+    return text.replace("()", "").strip()
 
 
 def width_in_ems(text: str) -> float:

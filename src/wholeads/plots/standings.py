@@ -79,14 +79,15 @@ def draw_standings(
     size = 4 if len(means) <= MOST_NAMED else 1.8
     again = trials[trials["individual"].duplicated(keep=False)]
     at = means.index.get_indexer(again["individual"])
-    ax.plot(again[measure], at, "|", color=MUTED, alpha=0.6, ms=1.2 * size, mew=0.6)
+    ax.plot(
+        again[measure][at >= 0], at[at >= 0], "|", color=MUTED, alpha=0.6, ms=1.2 * size, mew=0.6
+    )
     ax.hlines(row, means["low"], means["high"], FOLLOWER, linewidth=size / 3.5, zorder=3)
     ax.plot(means["mean"], row, "o", color=FOLLOWER, ms=size, zorder=3)
     if even is not None:
         ax.axvline(even, color=MUTED, linewidth=0.8, linestyle=":")
-    name_rows(ax, list(labels(means.index).values()))
-    if not named:
-        ax.set_yticks([])
+    name_rows(ax, list(labels(means.index).values()) if named else [])
+    ax.set_ylim(max(len(means), 1) - 0.5, -0.5)
     ax.set_xlabel(title)
     if measure == "front_share":
         ax.set_xlim(-0.02, 1.02)

@@ -48,7 +48,7 @@ def test_every_part_can_be_made(case):
     leadership = analysis.leadership
     tables = leadership_tables(leadership)
     texts = [joined(leadership_findings(leadership))]
-    for part in [*front_parts(analysis), *turning_parts(leadership), *group_parts(leadership)]:
+    for part in [*front_parts(analysis), *turning_parts(leadership), *group_parts(analysis)]:
         if isinstance(part, Picture):
             assert all(ax.get_xlabel() or ax.get_ylabel() for ax in laid_out(part).axes)
         elif isinstance(part, Listing):

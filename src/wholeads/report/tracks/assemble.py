@@ -8,6 +8,7 @@ from wholeads.report.tracks.influence import influence_parts, influence_tables
 from wholeads.report.tracks.maps import maps_parts
 from wholeads.report.tracks.methods import REFERENCES, tracks_methods
 from wholeads.report.tracks.order import front_parts, group_parts, leadership_tables, turning_parts
+from wholeads.report.tracks.paths import path_parts
 from wholeads.report.tracks.rules import rules_parts
 from wholeads.report.tracks.screening import track_check_parts
 from wholeads.report.verdict import Finding, Topic
@@ -24,11 +25,16 @@ def tracks_report(analysis: TrackAnalysis, found: list[Finding] | None = None) -
         analysis.animals, analysis.suspects, unit=settings.unit, method=settings.method
     )
     parts = {
-        Topic.CHECK: [*reading_notes(analysis.provenance.notes), *check, *_choices(analysis)],
+        Topic.CHECK: [
+            *reading_notes(analysis.provenance.notes),
+            *check,
+            *_choices(analysis),
+            *path_parts(analysis),
+        ],
         Topic.INFLUENCE: influence_parts(analysis),
         Topic.FRONT: front_parts(analysis),
         Topic.TURNING: turning_parts(leadership),
-        Topic.GROUP: group_parts(leadership),
+        Topic.GROUP: group_parts(analysis),
         Topic.COMPARISON: comparison_parts(analysis),
         Topic.RULES: rules_parts(analysis),
         Topic.MAPS: maps_parts(analysis),

@@ -62,7 +62,7 @@ def _pictures(analysis: TrackAnalysis) -> list[Picture]:
             f"Who heeds whom{pooled}. An arrow runs from the leader to the follower that responds "
             "to it, for each significant gain. Thicker is stronger."
         )
-        pictures.append(network("network", caption, graph))
+        pictures.append(network("network", caption, _with_categories(analysis), "category"))
     pairs = heeding.between_individuals
     if len(analysis.leadership.groups) == 1 or (pooled and 4 * len(pairs) >= len(graph) ** 2):
         caption = f"Each pair's gain{pooled}. A dot marks a significant one."
@@ -76,6 +76,16 @@ def _pictures(analysis: TrackAnalysis) -> list[Picture]:
     )
     plot = partial(plot_heeding, analysis.leaders.filter(regex="^(role|heed)"))
     return [*pictures, one_axes("influence", caption, plot, (4.4, 3.4))]
+
+
+def _with_categories(analysis: TrackAnalysis) -> nx.DiGraph:
+    """Give each individual the category that was compared, if it has only one."""
+    graph, tracks = analysis.graph.copy(), analysis.study.tracks
+    if analysis.study.compare:
+        who = analysis.heeding.individuals.labels(tracks["trial"], tracks["animal"])
+        own = tracks["category"].groupby(who)
+        nx.set_node_attributes(graph, own.first()[own.nunique() == 1].to_dict(), "category")
+    return graph
 
 
 def _order(pairs: pd.DataFrame, graph: nx.DiGraph) -> np.ndarray:

@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from wholeads.plots.effects import plot_groups
 from wholeads.plots.front import draw_spells
 from wholeads.plots.leadership import draw_correlation, draw_timeline
 from wholeads.plots.standings import draw_standings, standings
@@ -13,9 +14,10 @@ from wholeads.report.sheets import panels
 from wholeads.report.tracks.order_findings import strongest_first
 from wholeads.report.words import count, listed
 from wholeads.tracks.analysis import TrackAnalysis
+from wholeads.tracks.group_motion import MEASURES
 from wholeads.tracks.order.all_trials import Leadership
 
-CURVES_SHOWN = 2
+CURVES_SHOWN, ENDS_SHOWN = 2, 14
 
 
 def leadership_tables(leadership: Leadership) -> dict[str, pd.DataFrame]:
@@ -50,12 +52,15 @@ def _ranking(analysis: TrackAnalysis) -> Picture:
         pooled = recurring[["heeded", "heeded_low", "heeded_high"]]
         tables["heeded"].loc[pooled.index] = pooled.to_numpy()
     order = tables["front_share"].index
+    caption = "The animals in order of their time in front, with 95% intervals."
+    if (between := len(order) - 2 * ENDS_SHOWN) > 2:
+        order = order[:ENDS_SHOWN].append([pd.Index([f"… {between:,} more"]), order[-ENDS_SHOWN:]])
+        caption += " leaders.csv has those between the first and the last."
     plots = [
         partial(draw_standings, table.reindex(order), leaders[["individual", name]], named=not k)
         for k, (name, table) in enumerate(tables.items())
         if not k or table["mean"].notna().any()
     ]
-    caption = "The animals in order of their time in front, with 95% intervals."
     if leaders["individual"].duplicated().any():
         caption += " Dots are means over all of an animal's trials, and ticks are single trials."
     return panels("ranking", caption, plots, (2.4 + (len(plots) == 1), rows_height(len(order))))
@@ -161,14 +166,22 @@ def turning_parts(leadership: Leadership) -> list[Part]:
     return parts
 
 
-def group_parts(leadership: Leadership) -> list[Part]:
-    """Draw front position through one trial, and list the groups."""
-    trial = strongest_first(leadership.trial_delays)["trial"].iloc[0]
-    where = f" in trial {trial}, which has the clearest pair" * (len(leadership.groups) > 1)
-    timeline, parts = leadership.of_trial("timeline", trial), list[Part]()
-    if timeline["front_share"].notna().any():
+def group_parts(analysis: TrackAnalysis) -> list[Part]:
+    """Draw the group through time, and list the trials."""
+    leadership, parts = analysis.leadership, list[Part]()
+    timeline, several = leadership.timeline, len(leadership.groups) > 1
+    if len(motion := analysis.group_timeline):
         caption = (
-            f"Who is in front through time{where}, in overlapping windows of a seventh of the "
+            "The group through time. Polarisation is 1 when all head the same way, and spread is "
+            "the mean distance from the centre."
+        )
+        caption += " The line is the median trial, and the band holds 80% of them." * several
+        unit = analysis.study.settings.unit
+        plots = [partial(plot_groups, motion, measure, unit=unit) for measure in MEASURES]
+        parts.append(panels("groups", caption, plots, (2.0, 1.8)))
+    if not several and timeline["front_share"].notna().any():
+        caption = (
+            "Who is in front through time, in overlapping windows of a seventh of the "
             "trial. Yellow leads, and blank is unknown. Steady stripes mean fixed roles. These "
             "windows are not tested, and animals with no leader also show patches."
         )
