@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,14 @@ def study(days: int = 300) -> wl.Detections:
     return simulate_kind("network", animals=25, length=days, seed=11).data
 
 
+def uneven_study() -> wl.Detections:
+    """About as many detections, of tags so unequal that only a fifth of the pairs is tested."""
+    table, rng = study(2400).table, np.random.default_rng(0)
+    shares = np.r_[np.geomspace(1, 0.007, 12), np.geomspace(0.004, 0.0005, 13)]
+    kept = shares[table["animal"].cat.codes]
+    return wl.Detections(table[rng.random(len(table)) < kept])
+
+
 def analysis(_: Path, *, days: int = 300, **options: object) -> Callable[[], object]:
     return partial(wl.analyse_detections, study(days), **options)
 
@@ -33,15 +40,26 @@ def numpy_arrow(first: np.ndarray, second: np.ndarray) -> float:
     return np.abs(below[0] - below[1]).max()
 
 
-def numpy_reshuffles(_: Path) -> Callable[[], object]:
-    table, rng = study().table, np.random.default_rng(0)
-    times, labels = table["time"].to_numpy(), table["animal"].cat.codes.to_numpy()
+def uneven_analysis(_: Path) -> Callable[[], object]:
+    return partial(wl.analyse_detections, uneven_study(), method="published", resamples=RESHUFFLES)
+
+
+def numpy_reshuffles(_: Path, data: Callable[[], wl.Detections] = study) -> Callable[[], object]:
+    """Only the pairs that can be tested."""
+    detections, rng = data(), np.random.default_rng(0)
+    tested = wl.analyse_detections(detections, method="published", resamples=1).pairs
+    times, animals = detections.table["time"].to_numpy(), detections.table["animal"].cat
+    labels = animals.codes.to_numpy()
+    pairs = np.transpose(
+        [animals.categories.get_indexer(tested[k]) for k in ("leader", "follower")]
+    )
 
     def run() -> None:
         for _ in range(BASELINE_RESHUFFLES):
             drawn = rng.permutation(labels)
-            for first, second in combinations([times[drawn == a] for a in range(25)], 2):
-                numpy_arrow(first, second)
+            own = {animal: times[drawn == animal] for animal in np.unique(pairs)}
+            for first, second in pairs:
+                numpy_arrow(own[first], own[second])
 
     return run
 
@@ -52,14 +70,23 @@ CASES = [
         "detections-reshuffle",
         "Published test: 25 animals, 40,000 detections, 10,000 reshuffles",
         published,
-        "40x",
+        "60x",
         numpy_reshuffles,
         "NumPy",
         RESHUFFLES / BASELINE_RESHUFFLES,
     ),
     Case(
+        "detections-reshuffle-uneven",
+        "The same, with tags so unequal that a fifth of the pairs can be tested",
+        uneven_analysis,
+        "60x",
+        partial(numpy_reshuffles, data=uneven_study),
+        "NumPy",
+        RESHUFFLES / BASELINE_RESHUFFLES,
+    ),
+    Case(
         "detections-pair-scheme",
-        "The same, 1,000 reshuffles within each pair",
+        "The first data, 1,000 reshuffles within each pair",
         partial(published, scheme="pair", resamples=1000),
     ),
     Case(

@@ -1,35 +1,73 @@
-from itertools import combinations
+from collections import Counter
+from itertools import combinations, pairwise
 
 import literal_detections as literal
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
 import wholeads as wl
 from wholeads.detections import ks_arrow
-from wholeads.detections.published.reshuffle import count_hits, lag_bins
+from wholeads.detections.published.binned import lag_bins
+from wholeads.detections.published.reshuffle import draw, hits_by_gaps, hits_by_identities
 from wholeads.resampling.bits import kernel_seeds, shuffle
 from wholeads.simulate import simulate_toy, simulate_visits
 
+CLOCKS = [(40, 1), (300, 1), (3000, 60), (10**9, 1)]
+STATES = kernel_seeds(0, "test", np.arange(60))
 
-@pytest.mark.parametrize("all_at_once", [True, False])
-@pytest.mark.parametrize(("span", "step"), [(300, 1), (3000, 60), (10**9, 1)])
-def test_binned_counts_equal_sorting_every_reshuffle(span, step, all_at_once):
-    rng = np.random.default_rng(span)
+
+def hits_by_sorting(reshuffles):
+    """Each pair's bar, which one of its arrows just reaches, and the arrows that reach it."""
+    arrows = np.abs([[ks_arrow(*pair).arrow for pair in pairs] for pairs in reshuffles])
+    bars = np.nan_to_num(arrows[0], nan=0.5) * (1 - 1e-9)
+    return bars, (~(arrows < bars)).sum(axis=0).tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("span", "step"), CLOCKS)
+def test_nested_and_binned_counts_equal_sorting_every_reshuffle(span, step, seed):
+    rng = np.random.default_rng([span, seed])
     ticks = np.sort(rng.integers(span, size=900)) * float(step)
-    labels = rng.choice(5, 900, p=[0.4, 0.3, 0.2, 0.01, 0.09]).astype(np.int32)
-    pairs = np.array(list(combinations(range(4), 2)))
+    counts = sorted([*rng.choice([3, 40, 41, 150, 400], 4), 500], reverse=True)
+    sizes = np.array(sorted(combinations(counts, 2), reverse=True))
+    sizes = sizes[np.sort(rng.choice(10, 7, replace=False))]
+    order, split = np.empty(900, np.uint32), sizes[0, 0]
 
-    def arrows(labels):
-        return np.abs([ks_arrow(ticks[labels == a], ticks[labels == b]).arrow for a, b in pairs])
+    def reshuffled(state):
+        draw(order, split + sizes[:, 1].max(), state)
+        return [(ticks[order[:first]], ticks[order[split:][:second]]) for first, second in sizes]
 
-    observed, states = arrows(labels), kernel_seeds(0, "test", np.arange(150))
-    expected = np.zeros(len(pairs), int)
-    for state in states:
-        shuffle(drawn := labels.copy(), state)
-        expected += ~(arrows(drawn) < observed - 1e-12)
-    bins = lag_bins(np.diff(np.unique(ticks)) * 3, step)
-    hits = count_hits(ticks, labels, pairs, observed, states, bins, False, all_at_once)
-    assert list(hits) == list(expected)
+    bars, expected = hits_by_sorting(map(reshuffled, STATES))
+    bins = lag_bins(np.diff(np.unique(ticks))[:: 10**seed] * 3, step)
+    assert hits_by_identities(ticks, sizes, bars, STATES, bins).tolist() == expected
+
+
+def test_every_order_is_drawn_alike():
+    order, drawn = np.empty(5, np.uint32), Counter()
+    for state in kernel_seeds(0, "test", np.arange(6000)):
+        draw(order, 3, state)
+        drawn[tuple(order[:3])] += 1
+    assert len(drawn) == 60
+    assert chisquare(list(drawn.values())).pvalue > 0.001
+
+
+@pytest.mark.parametrize(("span", "step"), CLOCKS[1:])
+def test_binned_counts_equal_sorting_every_shuffle_of_gaps(span, step):
+    rng = np.random.default_rng(span)
+    own = [np.unique(rng.integers(span, size=size)) * float(step) for size in (300, 20, 150)]
+
+    def reshuffled(state):
+        gaps = [np.diff(times, prepend=0) for times in own]
+        for each in gaps:
+            state = np.uint64(shuffle(each[1:], state))
+        return combinations(map(np.cumsum, gaps), 2)
+
+    bars, expected = hits_by_sorting(map(reshuffled, STATES))
+    bounds = pairwise(np.cumsum([0, *map(len, own)]))
+    spans = np.array(list(combinations(bounds, 2))).reshape(-1, 4)
+    bins = lag_bins(np.diff(own[0]), step)
+    assert hits_by_gaps(np.concatenate(own), spans, bars, STATES, bins).tolist() == expected
 
 
 @pytest.mark.parametrize("scheme", ["global", "pair", "gaps"])

@@ -10,27 +10,30 @@ from numpy.typing import ArrayLike
 
 from wholeads.detections.events import Events
 from wholeads.detections.published.arrow import add_lags, arrows, as_ticks, ks_arrow
+from wholeads.detections.published.binned import LagBins, lag_bins
 from wholeads.detections.published.rates import follows_or_avoids
-from wholeads.detections.published.reshuffle import count_hits, lag_bins
+from wholeads.detections.published.reshuffle import hits_by_gaps, hits_by_identities
 from wholeads.resampling.batches import batches
 from wholeads.resampling.bits import kernel_seeds
 from wholeads.resampling.executor import Executor
-from wholeads.resampling.pvalues import p_value, share_interval
+from wholeads.resampling.pvalues import TIE_TOLERANCE, p_value, share_interval
 from wholeads.resampling.seeds import stream
 
 SCHEMES = ("global", "pair", "gaps")
 FEWEST_LAGS = 51
 EDGE_LEVEL = 0.002
-MOST_AT_ONCE = 150
-LAGS_PER_TASK = 10**8
+STEPS_PER_TASK = 5 * 10**7
+PAIRS_SAMPLED = 8
 
 
 @dataclass(frozen=True)
 class _Pool:
-    """Detections that are reshuffled together, and the `rows` of the table that they test."""
+    """Detections that are reshuffled together, and the `rows` of the table that they test.
+
+    `pairs` has the `sizes` of `hits_by_identities`, or the `spans` of `hits_by_gaps`.
+    """
 
     ticks: np.ndarray
-    labels: np.ndarray
     pairs: np.ndarray
     observed: np.ndarray
     rows: np.ndarray
@@ -114,42 +117,38 @@ def _pools(events: Events, ticks: np.ndarray, links: pd.DataFrame, scheme: str) 
     keys = ["place", "first", "second"] if scheme == "pair" else ["place"]
     for (place, *_), tested in links.groupby(keys):
         animals, pairs = np.unique(tested[["first", "second"]], return_inverse=True)
-        if scheme == "global":
-            own = np.flatnonzero(events.station == place)
+        own = [ticks[events.of(animal, place)] for animal in animals]
+        sizes, pairs = np.array([len(times) for times in own]), pairs.reshape(-1, 2)
+        observed, rows = tested["arrow"].abs().to_numpy(), tested.index.to_numpy()
+        if scheme == "gaps":
+            spans = np.column_stack([sizes.cumsum() - sizes, sizes.cumsum()])[pairs].reshape(-1, 4)
+            yield _Pool(np.concatenate(own), spans, observed, rows, True)
         else:
-            own = np.r_[tuple(events.of(animal, place) for animal in animals)]
-        own = own[np.argsort(ticks[own], kind="stable")]
-        label_of = np.full(len(events.animals), len(animals), np.int32)
-        label_of[animals] = np.arange(len(animals))
-        labels, observed = label_of[events.animal[own]], tested["arrow"].abs().to_numpy(copy=True)
-        pairs = np.ascontiguousarray(pairs.reshape(-1, 2))
-        yield _Pool(ticks[own], labels, pairs, observed, tested.index.to_numpy(), scheme == "gaps")
+            pool = ticks[events.station == place] if scheme == "global" else np.concatenate(own)
+            sizes = -np.sort(-sizes[pairs], axis=1)
+            order = np.lexsort(-sizes.T[::-1])
+            yield _Pool(np.sort(pool), sizes[order], observed[order], rows[order], False)
 
 
 def _batch_size(pool: _Pool, resamples: int) -> int:
-    lags = len(pool.ticks) * (pool.pairs.max() + 2) // 2
-    return int(np.clip(LAGS_PER_TASK // lags, 10, max(resamples // 4, 250)))
+    steps = np.diff(pool.pairs)[:, ::2].sum() if pool.by_gaps else len(pool.ticks)
+    return int(np.clip(STEPS_PER_TASK // steps, 10, max(resamples // 4, 250)))
 
 
 def _hits(task: tuple[_Pool, range, int]) -> np.ndarray:
     pool, batch, seed = task
-    step = int(np.gcd.reduce(np.diff(pool.ticks).astype(np.int64)))
-    bins = lag_bins(_typical_lags(pool), step)
-    sizes = np.bincount(pool.labels)
-    # One pass for all pairs pays when most pairs are wanted, and their bins fit in memory.
-    pays = 4 * sizes[pool.pairs].sum() > len(pool.ticks) * len(sizes) and len(pool.pairs) > 1
-    all_at_once = bool(pays and len(sizes) <= MOST_AT_ONCE and not pool.by_gaps)
-    states = kernel_seeds(seed, "reshuffle", np.array(batch), np.full(len(batch), pool.rows[0]))
-    return count_hits(
-        pool.ticks, pool.labels, pool.pairs, pool.observed, states, bins, pool.by_gaps, all_at_once
-    )
+    states = kernel_seeds(seed, "reshuffle", np.array(batch), np.full(len(batch), pool.rows.min()))
+    count = hits_by_gaps if pool.by_gaps else hits_by_identities
+    return count(pool.ticks, pool.pairs, pool.observed * (1 - TIE_TOLERANCE), states, _bins(pool))
 
 
-def _typical_lags(pool: _Pool) -> np.ndarray:
-    """Sample lags like the reshuffled ones. They place the bins, and change no result."""
+def _bins(pool: _Pool) -> LagBins:
+    """Place the bins by lags like the reshuffled ones. They change no result."""
     rng = stream(0, "lag bins")
-    labels = pool.labels if pool.by_gaps else rng.permutation(pool.labels)
-    lags, found = np.empty((2, 8 * len(labels) + 1)), (0, 0)
-    for a, b in rng.permutation(pool.pairs)[:8]:
-        found = add_lags(pool.ticks[labels == a], pool.ticks[labels == b], lags, *found)
-    return np.r_[lags[0, : found[0]], lags[1, : found[1]], 1.0]
+    drawn = pool.ticks if pool.by_gaps else rng.permutation(pool.ticks)
+    lags, found = np.empty((2, PAIRS_SAMPLED * len(drawn) + 1)), (0, 0)
+    for pair in rng.permutation(pool.pairs)[:PAIRS_SAMPLED]:
+        a, b, c, d = pair if pool.by_gaps else (0, pair[0], pair[0], pair.sum())
+        found = add_lags(np.sort(drawn[a:b]), np.sort(drawn[c:d]), lags, *found)
+    step = int(np.gcd.reduce(np.diff(pool.ticks).astype(np.int64)))
+    return lag_bins(np.r_[lags[0, : found[0]], lags[1, : found[1]], 1.0], step)

@@ -1,257 +1,224 @@
 """Kernels of the published test: how often a reshuffled arrow is as long as the observed one.
 
-Lags are counted in bins, which bounds each arrow. Only when the observed arrow lies between the
-bounds are the lags of the doubtful bins sorted, so the answer is exact.
+To one pair, a reshuffle of identities is two disjoint sets of the pool's times, drawn at random
+with the sizes of its own. So one random order of the pool serves all pairs: the larger animal takes
+the first times of one part, and the smaller the first of another. The sets are then nested, and
+each pair's lags follow from the previous pair's by taking a few detections out of a linked list.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from wholeads.detections.published.arrow import add_lags, largest_gap
+from wholeads.detections.published.arrow import add_lags
+from wholeads.detections.published.binned import BINS, IN_DOUBT, LagBins, bin_of, bound, settle
 from wholeads.kernels import inlined, kernel
-from wholeads.resampling.bits import shuffle
-from wholeads.resampling.pvalues import TIE_TOLERANCE
+from wholeads.resampling.bits import next_bits, shuffle
 
-BINS = 128
-# A lag's leading bits, 64 to the octave, index a table of bins.
-SHIFT, FIRST_KEY, KEYS = 46, 1023 << 6, 64 << 6
-SHORTER, AS_LONG, IN_DOUBT = 0, 1, 2
-
-
-class LagBins(NamedTuple):
-    """The bin of each key, and for each bin 1 if it can hold different lags or else 0."""
-
-    of_key: np.ndarray
-    mixed: np.ndarray
-
-
-def lag_bins(lags: np.ndarray, step: int) -> LagBins:
-    """Make bins of similar shares of typical `lags`, which are multiples of `step` ticks."""
-    keys = np.sort((lags.view(np.int64) >> SHIFT) - FIRST_KEY)
-    few_values = len(np.unique(keys)) <= 4 * BINS
-    share = np.linspace(0, 1, BINS // (1 + few_values) + 1)[1:-1]
-    # Arrows are longest in the middle of the distribution, so bins are finer there.
-    marks = np.unique(keys[((share + 0.06 * np.sin(2 * np.pi * share)) * len(keys)).astype(int)])
-    if few_values:
-        marks = np.union1d(marks, marks + 1)
-    edges = ((np.r_[0, marks, KEYS - 1] + FIRST_KEY) << SHIFT).view(float)
-    mixed = np.ones(BINS, np.int64)
-    mixed[: len(marks) + 1] = np.diff(np.ceil(edges / step)) > 1
-    return LagBins(
-        np.roll(np.searchsorted(marks, np.arange(KEYS), "right").astype(np.uint8), FIRST_KEY), mixed
-    )
+# An instant is heard from the first animal (1), the second (2) or both (3), and a lag's kind is
+# four times its earlier instant's number plus its later one's.
+AFTER, BEFORE, KINDS = 4 * 1 + 2, 4 * 2 + 1, 16
+# `held` counts each animal's detections. `cell` is where the lag to the next instant is counted, by
+# kind and bin, and `undo` is the previous instant's cell before this one was taken out.
+_LINKS = [("time", "f8"), ("earlier", "u4"), ("later", "u4")]
+INSTANT = np.dtype(
+    [*_LINKS, ("held", "u2", 2), ("cell", "u2"), ("undo", "u2"), ("heard", "u2")], align=True
+)
 
 
 @kernel
-def count_hits(
-    ticks: np.ndarray,
-    labels: np.ndarray,
-    pairs: np.ndarray,
-    observed: np.ndarray,
-    states: np.ndarray,
-    bins: LagBins,
-    by_gaps: bool,
-    all_at_once: bool,
+def hits_by_identities(
+    ticks: np.ndarray, sizes: np.ndarray, bars: np.ndarray, states: np.ndarray, bins: LagBins
 ) -> np.ndarray:
-    """Reshuffle once for each state, and count each pair's arrows that reach the observed one.
+    """Reshuffle once for each state, and count each pair's arrows that reach its bar.
 
-    `ticks` are sorted. The highest label stands for all animals that are in no pair.
+    `ticks` are sorted. `sizes` has each pair's numbers of detections, the larger first, and falls
+    by the first and then by the second.
     """
-    animals = pairs.max() + 2
-    bounds = np.zeros(animals + 1, np.int64)
-    for label in labels:
-        bounds[label + 1] += 1
-    for animal in range(animals):
-        bounds[animal + 1] += bounds[animal]
-    hits, drawn = np.zeros(len(pairs), np.int64), np.empty(len(labels), np.int32)
-    times, lags = np.empty(len(ticks)), np.empty((2, len(ticks) + 1))
-    counts = np.zeros((animals * animals if all_at_once else 0, BINS), np.int32)
-    own_counts, doubtful = np.zeros((2, BINS), np.int32), np.zeros(BINS, np.int64)
+    of_key, most = bins.of_key, np.zeros(len(sizes) + 1, np.int64)
+    for pair in range(len(sizes) - 1, -1, -1):
+        most[pair] = max(most[pair + 1], sizes[pair, 1])
+    split, drawn = sizes[0, 0], sizes[0, 0] + most[0]
+    order, place = np.empty(len(ticks), np.uint32), np.empty(len(ticks), np.uint32)
+    instants, home = np.empty(drawn + 2, INSTANT), np.empty(drawn, np.uint32)
+    lags, doubtful = np.empty((2, drawn + 1)), np.empty(BINS, np.bool_)
+    hits, counts = np.zeros(len(sizes), np.int64), np.empty(KINDS * BINS, np.int32)
+    after, before = counts[AFTER * BINS :], counts[BEFORE * BINS :]
+    firsts, seconds = home[:split], home[split:]
     for state in states:
-        for i in range(len(labels)):
-            drawn[i] = labels[i]
-        if not by_gaps:
-            shuffle(drawn, state)
-        if all_at_once:
-            _count_all_lags(ticks, drawn, animals, bins.of_key, counts)
-        grouped = False
-        for pair in range(len(pairs)):
-            a, b = pairs[pair, 0], pairs[pair, 1]
-            bar, verdict = observed[pair] * (1 - TIE_TOLERANCE), IN_DOUBT
-            if all_at_once:
-                after, before = counts[b * animals + a], counts[a * animals + b]
-                verdict = _bound(after, before, bar, bins.mixed, doubtful)
+        draw(order, drawn, state)
+        _link(ticks, order, split, place, instants, home, counts, of_key)
+        first, second = split, most[0]
+        for pair in range(len(sizes)):
+            if sizes[pair, 0] < first:
+                # Once the first animal loses times, what the second has lost cannot be put back.
+                _put_back(instants, seconds[second : most[pair]], counts, of_key)
+                _take_out(instants, firsts[sizes[pair, 0] : first], 0, counts, of_key)
+                first, second = sizes[pair, 0], max(second, most[pair])
+            _take_out(instants, seconds[sizes[pair, 1] : second], 1, counts, of_key)
+            second = sizes[pair, 1]
+            verdict = bound(after, before, bars[pair], bins.mixed, doubtful)
             if verdict == IN_DOUBT:
-                if not grouped:
-                    _group(ticks, drawn, bounds, by_gaps, state, times, lags[0])
-                    grouped = True
-                first, second = times[bounds[a] : bounds[a + 1]], times[bounds[b] : bounds[b + 1]]
-                verdict = _settle(first, second, bar, bins, lags, own_counts, doubtful)
+                _list_lags(instants, seconds[:second], lags)
+                verdict = settle(lags, after, before, bars[pair], of_key, doubtful)
             hits[pair] += verdict
     return hits
 
 
-@inlined
-def _bin(lag: float, of_key: np.ndarray) -> int:
-    key = np.float64(lag).view(np.uint64) >> np.uint64(SHIFT)
-    return of_key[key & np.uint64(KEYS - 1)]
+@kernel
+def draw(order: np.ndarray, count: int, state: np.uint64) -> None:
+    """Start `order` with so many of its indices, drawn at random without replacement."""
+    for i in range(len(order)):
+        order[i] = i
+    for i in range(count):
+        state, bits = next_bits(state)
+        j = np.uint64(i) + (((bits >> np.uint64(28)) * np.uint64(len(order) - i)) >> np.uint64(36))
+        order[i], order[j] = order[j], order[i]
 
 
 @kernel
-def _count_all_lags(
-    ticks: np.ndarray, labels: np.ndarray, animals: int, of_key: np.ndarray, counts: np.ndarray
-) -> None:
-    """Bin the lags of all pairs in one pass, with the animals listed by when last heard."""
-    flat = counts.reshape(-1)
-    for i in range(len(flat)):
-        flat[i] = 0
-    listed, when = np.empty(animals, np.uint64), np.empty(animals)
-    # The last instant that each animal shared with another detection.
-    tied_at = np.empty(animals)
-    for animal in range(animals):
-        listed[animal], when[animal], tied_at[animal] = animal, -np.inf, -np.inf
-    last, start = when.copy(), 0
-    while start < len(ticks):
-        now, stop = ticks[start], start + 1
-        while stop < len(ticks) and ticks[stop] == now:
-            stop += 1
-        one = np.uint64(labels[start])
-        if stop == start + 1 and tied_at[one] < last[one]:
-            _pass_ahead(one, now, False, tied_at, last, listed, when, of_key, flat)
-        else:
-            for i in range(start, stop if stop > start + 1 else start):
-                tied_at[labels[i]] = now
-            for i in range(start, stop):
-                _pass_ahead(
-                    np.uint64(labels[i]), now, True, tied_at, last, listed, when, of_key, flat
-                )
-        start = stop
-
-
-@inlined
-def _pass_ahead(
-    animal: np.uint64,
-    now: float,
-    mind_ties: bool,
-    tied_at: np.ndarray,
-    last: np.ndarray,
-    listed: np.ndarray,
-    when: np.ndarray,
-    of_key: np.ndarray,
-    counts: np.ndarray,
-) -> None:
-    """Move an animal to the head of the list, with a lag after each animal that it passes."""
-    since, row = last[animal], animal * np.uint64(len(listed) * BINS)
-    place, other, heard = np.uint64(0), listed[0], when[0]
-    listed[0], when[0], last[animal] = animal, now, now
-    while other != animal:
-        if not mind_ties or (heard > since and tied_at[other] != now):
-            counts[row + other * np.uint64(BINS) + _bin(now - heard, of_key)] += 1
-        place += np.uint64(1)
-        other, listed[place] = listed[place], other
-        heard, when[place] = when[place], heard
-
-
-@inlined
-def _bound(
-    after: np.ndarray, before: np.ndarray, bar: float, mixed: np.ndarray, doubtful: np.ndarray
-) -> int:
-    """Compare a pair's arrow with `bar` from binned lags, and mark the bins that could decide."""
-    n_after = n_before = 0
-    for k in range(BINS):
-        n_after, n_before = n_after + after[k], n_before + before[k]
-    if not n_after * n_before:
-        return AS_LONG  # no arrow: count it against the link
-    reach, gap, in_doubt, largest = np.int64(np.ceil(bar * n_after * n_before)), 0, 0, 0
-    # Most arrows fall so far short that four bins at a time show it.
-    for k in range(0, BINS, 4):
-        up = (after[k] + after[k + 1] + after[k + 2] + after[k + 3]) * n_before
-        down = (before[k] + before[k + 1] + before[k + 2] + before[k + 3]) * n_after
-        largest, gap = max(largest, gap + up, down - gap), gap + up - down
-    if largest < reach:
-        return SHORTER
-    largest = 0
-    for k in range(BINS):
-        up, down = after[k] * n_before, before[k] * n_after
-        doubtful[k] = mixed[k] * (max(gap + up, down - gap) >= reach)
-        gap += up - down
-        in_doubt, largest = in_doubt + doubtful[k], max(largest, abs(gap))
-    return AS_LONG if largest >= reach else IN_DOUBT if in_doubt else SHORTER
-
-
-@kernel
-def _settle(
-    first: np.ndarray,
-    second: np.ndarray,
-    bar: float,
-    bins: LagBins,
-    lags: np.ndarray,
-    counts: np.ndarray,
-    doubtful: np.ndarray,
-) -> int:
-    """Compare one pair's arrow with `bar` exactly."""
-    zero: Any = np.int64(0)  # for a literal 0, Numba would compile the callees again
-    found = add_lags(first, second, lags, zero, zero)
-    for side in range(2):
-        for k in range(BINS):
-            counts[side, k] = 0
-        for i in range(found[side]):
-            counts[side, _bin(lags[side, i], bins.of_key)] += 1
-    verdict = _bound(counts[0], counts[1], bar, bins.mixed, doubtful)
-    if verdict != IN_DOUBT:
-        return verdict
-    for side in range(2):
-        kept = 0
-        for i in range(found[side]):
-            lags[side, kept] = lags[side, i]
-            kept += doubtful[_bin(lags[side, i], bins.of_key)]
-        _sort(lags[side, :kept])
-    gap, i, j = zero, 0, 0
-    for k in range(BINS):
-        if doubtful[k]:
-            after, before = lags[0, i : i + counts[0, k]], lags[1, j : j + counts[1, k]]
-            largest, _ = largest_gap(after, before, found[0], found[1], gap)
-            if abs(largest) >= bar * found[0] * found[1]:
-                return AS_LONG
-            i, j = i + counts[0, k], j + counts[1, k]
-        gap += counts[0, k] * found[1] - counts[1, k] * found[0]
-    return SHORTER
-
-
-@kernel
-def _sort(values: np.ndarray) -> None:
-    """Shell's sort, which is quick for the few lags in doubt and quick to compile."""
-    stride = len(values) // 3 + 1
-    while stride:
-        for i in range(stride, len(values)):
-            value, j = values[i], i
-            while j >= stride and values[j - stride] > value:
-                values[j], j = values[j - stride], j - stride
-            values[j] = value
-        stride = stride // 3 + 1 if stride > 1 else 0
-
-
-@kernel
-def _group(
+def _link(
     ticks: np.ndarray,
-    labels: np.ndarray,
-    bounds: np.ndarray,
-    by_gaps: bool,
-    state: np.uint64,
-    times: np.ndarray,
-    spare: np.ndarray,
+    order: np.ndarray,
+    split: int,
+    place: np.ndarray,
+    instants: np.ndarray,
+    home: np.ndarray,
+    counts: np.ndarray,
+    of_key: np.ndarray,
 ) -> None:
-    """Put each animal's times together, in order. With `by_gaps`, shuffle the gaps between them."""
-    filled = bounds.copy()
-    for i in range(len(ticks)):
-        times[filled[labels[i]]] = ticks[i]
-        filled[labels[i]] += 1
-    for animal in range(len(bounds) - 2 if by_gaps else 0):
-        own = times[bounds[animal] : bounds[animal + 1]]
-        gaps = spare[: len(own) - 1]
-        for i in range(len(gaps)):
-            gaps[i] = own[i + 1] - own[i]
-        state = shuffle(gaps, state)
-        for i in range(len(gaps)):
-            own[i + 1] = own[i] + gaps[i]
+    """List the instants drawn, between two that nobody is heard at, and count their lags.
+
+    `home` gets the instant of each detection drawn, of which those before `split` are the first
+    animal's.
+    """
+    drawn, one = len(instants) - 2, np.uint64(1)
+    for i in range(len(place)):
+        place[i] = drawn
+    for i in range(drawn):
+        place[order[i]] = i
+    kept = np.uint64(0)
+    for i in range(len(place)):
+        order[kept] = i
+        kept += np.uint64(place[i] < drawn)
+    last, previous, first, second = np.uint64(0), -np.inf, 0, 0
+    for i in order[:drawn]:
+        tied, is_second = ticks[i] == previous, place[i] >= split
+        last, previous = last + np.uint64(not tied), ticks[i]
+        first, second = first * tied + (not is_second), second * tied + is_second
+        at, home[place[i]] = instants[last], last
+        at.time, at.earlier, at.later = previous, last - one, last + one
+        at.held[0], at.held[1], at.heard = first, second, (first > 0) + 2 * (second > 0)
+    for end in (instants[0], instants[last + one]):
+        end.time, end.heard, end.later = np.inf, 0, 1
+    for k in range(BINS):
+        counts[AFTER * BINS + k] = counts[BEFORE * BINS + k] = 0
+    for i in range(np.int64(last) + 1):
+        instants[i].cell = cell = _cell(instants[i], instants[i + 1], of_key)
+        counts[cell] += 1
+
+
+@inlined
+def _cell(earlier: Any, later: Any, of_key: np.ndarray) -> np.uint16:
+    kind = 4 * earlier.heard + later.heard
+    return np.uint16(BINS * kind + bin_of(later.time - earlier.time, of_key))
+
+
+@kernel
+def _take_out(
+    instants: np.ndarray, homes: np.ndarray, side: int, counts: np.ndarray, of_key: np.ndarray
+) -> None:
+    """Remove one animal's detections, from the last drawn to the first."""
+    own = np.uint64(side)
+    for home in homes[::-1]:
+        at = instants[home]
+        at.held[own] -= 1
+        if at.held[own]:
+            continue
+        at.heard -= 1 + side
+        earlier, later, lost = instants[at.earlier], instants[at.later], at.cell
+        if at.heard:
+            at.cell, won = _cell(at, later, of_key), _cell(earlier, at, of_key)
+            counts[at.cell] += 1
+        else:
+            won, earlier.later, later.earlier = _cell(earlier, later, of_key), at.later, at.earlier
+        at.undo, earlier.cell = earlier.cell, won
+        counts[at.undo] -= 1
+        counts[lost] -= 1
+        counts[won] += 1
+
+
+@kernel
+def _put_back(
+    instants: np.ndarray, homes: np.ndarray, counts: np.ndarray, of_key: np.ndarray
+) -> None:
+    """Undo the latest removals, all of the second animal. Each instant still has its links."""
+    for home in homes:
+        at = instants[home]
+        at.held[1] += 1
+        if at.heard & 2:
+            continue
+        at.heard += 2
+        earlier, later = instants[at.earlier], instants[at.later]
+        if at.heard == 3:
+            counts[at.cell] -= 1
+            at.cell = _cell(at, later, of_key)
+        lost, earlier.cell, earlier.later, later.earlier = earlier.cell, at.undo, home, home
+        counts[lost] -= 1
+        counts[at.undo] += 1
+        counts[at.cell] += 1
+
+
+@kernel
+def _list_lags(instants: np.ndarray, homes: np.ndarray, lags: np.ndarray) -> None:
+    """Find the lags around the second animal's detections, taking each instant once."""
+    after, before = np.uint64(0), np.uint64(0)
+    for home in homes:
+        at = instants[home]
+        at.held[1] -= 1
+        if at.heard == 2 and not at.held[1]:
+            earlier, later = instants[at.earlier], instants[at.later]
+            # Each slot is written and perhaps not kept, which is faster than branching.
+            lags[0, after], lags[1, before] = at.time - earlier.time, later.time - at.time
+            after += np.uint64(earlier.heard == 1)
+            before += np.uint64(later.heard == 1)
+    for home in homes:
+        instants[home].held[1] += 1
+
+
+@kernel
+def hits_by_gaps(
+    ticks: np.ndarray, spans: np.ndarray, bars: np.ndarray, states: np.ndarray, bins: LagBins
+) -> np.ndarray:
+    """Shuffle each animal's gaps once for each state, and count the arrows that reach their bars.
+
+    `ticks` holds one animal after another, and `spans` the bounds in it of each pair's two.
+    """
+    zero: Any = np.int64(0)  # for a literal 0, Numba would compile the callee again
+    hits, stops = np.zeros(len(spans), np.int64), np.zeros(len(ticks), np.int64)
+    for span in spans:
+        stops[span[0]], stops[span[2]] = span[1], span[3]
+    times, lags = np.empty(len(ticks)), np.empty((2, len(ticks) + 1))
+    counts, doubtful = np.empty((2, BINS), np.int32), np.empty(BINS, np.bool_)
+    for state in states:
+        first = 0
+        while first < len(ticks):
+            stop, times[first] = stops[first], ticks[first]
+            for i in range(first + 1, stop):
+                times[i] = ticks[i] - ticks[i - 1]
+            state = shuffle(times[first + 1 : stop], state)
+            for i in range(first + 1, stop):
+                times[i] += times[i - 1]
+            first = stop
+        for pair, span in enumerate(spans):
+            found = add_lags(times[span[0] : span[1]], times[span[2] : span[3]], lags, zero, zero)
+            for side in range(2):
+                for k in range(BINS):
+                    counts[side, k] = 0
+                for i in range(found[side]):
+                    counts[side, bin_of(lags[side, i], bins.of_key)] += 1
+            verdict = bound(counts[0], counts[1], bars[pair], bins.mixed, doubtful)
+            if verdict == IN_DOUBT:
+                verdict = settle(lags, counts[0], counts[1], bars[pair], bins.of_key, doubtful)
+            hits[pair] += verdict
+    return hits
