@@ -121,10 +121,7 @@ def plot_effect(
             _join(ax, rows[joined][x >= 0], x[x >= 0], y[x >= 0], effect)
         if effect is not None:
             _draw_difference(ax, rows, x, levels, effect)
-        texts = list(labels(levels).values())
-        tilted: dict = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        ax.set_xticks(range(len(texts)), texts, **tilted if len("".join(texts)) > 18 else {})
-        ax.set_xlim(-0.5, max(len(levels), 1) - 0.4)
+        _name_levels(ax, levels)
     if effect is not None:
         ax.set_title(_in_words(effect), size=7)
     ax.set(xlabel=label(predictor), ylabel=outcome_label(outcome, unit))
@@ -146,6 +143,13 @@ def _levels(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     common = column.isin(column.value_counts().index[:MOST_LEVELS])
     x, levels = pd.factorize(column.where(common), sort=True)
     return x, [str(level) for level in levels]
+
+
+def _name_levels(ax: Axes, levels: list[str]) -> None:
+    texts = list(labels(levels).values())
+    tilted: dict = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(texts)), texts, **tilted if len("".join(texts)) > 18 else {})
+    ax.set_xlim(-0.5, max(len(levels), 1) - 0.4)
 
 
 def _join(ax: Axes, who: pd.Series, x: np.ndarray, y: np.ndarray, effect: pd.Series | None) -> None:
@@ -195,6 +199,18 @@ def _in_words(effect: pd.Series) -> str:
         claim = f"'{label(effect['level' if sign > 0 else 'versus'])}' is higher by"
     verdict = "significant" if effect["significant"] else "not significant"
     return f"{verdict}, adj. p = {effect['p_adjusted']:.2g}\n{claim}\n{size}"
+
+
+@styled
+def draw_totals(totals: pd.DataFrame, *, ax: Axes) -> Axes:
+    """Draw a table of four columns: a category, an outcome, and the ends of its interval."""
+    (across, levels), (outcome, values), (_, low), (_, high) = totals.items()
+    ax.vlines(range(len(levels)), low, high, FOLLOWER)
+    ax.plot(range(len(levels)), values, "o", color=FOLLOWER, ms=4)
+    ax.axhline(0, color=MUTED, lw=0.5)
+    _name_levels(ax, list(map(str, levels)))
+    ax.set(xlabel=across, ylabel=outcome_label(str(outcome), ""))
+    return ax
 
 
 @styled

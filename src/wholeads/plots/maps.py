@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -194,7 +195,7 @@ def draw_mosaic(columns: Sequence[Sequence[Surface]], unit: str, *, ax: Axes) ->
     """
     width, height = mosaic_size(columns)
     scale, rows = bare(ax, width, height), len(columns[0])
-    text: dict = {"size": 7 * scale, "ha": "center", "va": "center"}
+    text = partial(ax.text, size=7 * scale, ha="center", va="center")
     pixels = np.full((PIXELS * int(height), PIXELS * int(width), 3), 255, np.uint8)
 
     def paint(surface: Surface, values: np.ndarray, x: int, y: int, tall: int) -> None:
@@ -210,12 +211,12 @@ def draw_mosaic(columns: Sequence[Sequence[Surface]], unit: str, *, ax: Axes) ->
         paint(surface, np.linspace(*surface.limits)[:, None], x, y + 9, 4)
         for side, limit, edge in zip(("left", "right"), surface.limits, (0, TILE), strict=True):
             number = f"{float(f'{limit:.2g}'):g}".replace("-", "\u2212")
-            ax.text(x + edge, y + 4, number, **text | {"ha": side, "size": 6.5 * scale})
+            text(x + edge, y + 4, number, ha=side, size=6.5 * scale)
 
     placed, top = [], int(height) - KEY - 10
     for column, surfaces in enumerate(columns):
         x = SIDE + column * (TILE + GAP)
-        ax.text(x + TILE / 2, top + KEY + 3, surfaces[0].quantity, **text)
+        text(x + TILE / 2, top + KEY + 3, surfaces[0].quantity)
         key(surfaces[0], x, top + 1)
         for row, surface in enumerate(surfaces):
             y = top - row * (TILE + GAP) - TILE
@@ -223,21 +224,14 @@ def draw_mosaic(columns: Sequence[Sequence[Surface]], unit: str, *, ax: Axes) ->
             placed.append((surface, complex(x + TILE / 2, y + TILE / 2)))
             if not column:
                 size = scale * min(7.5, TILE / width_in_ems(surface.title))
-                ax.text(
-                    SIDE / 2 - 1, y + TILE / 2, surface.title, rotation=90, **text | {"size": size}
-                )
+                text(SIDE / 2 - 1, y + TILE / 2, surface.title, rotation=90, size=size)
         if rows > 1:
             key(surfaces[-1], x, y - KEY + 1)
     extent = (0, int(width), 0, int(height))
     ax.imshow(pixels, interpolation="none", origin="lower", extent=extent)
     across = np.ptp(columns[0][0].edges[0])
     _overlay(ax, placed, TILE / across)
-    ax.annotate(
-        f"{across:.3g} {unit} across",
-        (SIDE + TILE / 2, top - TILE + 5),
-        bbox=PLATE,
-        **text | {"size": 6 * scale},
-    )
+    text(SIDE + TILE / 2, top - TILE + 5, f"{across:.3g} {unit} across", bbox=PLATE, size=6 * scale)
     bare(ax, width, height)
     return ax
 

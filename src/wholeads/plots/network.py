@@ -199,8 +199,10 @@ def draw_diagram(drawn: Diagram, *, ax: Axes) -> Axes:
     faces = drawn.inks if layout.outward.any() else [(ink, 0.12) for ink in drawn.inks]
     rim = 0 if layout.outward.any() else 1.4 * scale
     ax.add_collection(PolyCollection(outlines, fc=faces, ec=drawn.inks, lw=rim, zorder=3))
-    for name, place, way in zip(drawn.names, xy(_name_places(layout)), layout.outward, strict=True):
-        ax.text(*place, name, size=scale * layout.font_size, **_aligned(way, len(drawn.names)))
+    for name, (x, y), way in zip(
+        drawn.names, xy(_name_places(layout)), layout.outward, strict=True
+    ):
+        ax.text(x, y, name, size=scale * layout.font_size, **_aligned(way, len(drawn.names)))
     if drawn.key:
         dots = [Line2D([], [], color=ink, marker="o", ls="") for ink in drawn.key.values()]
         spacing: dict = {"borderaxespad": 0, "handletextpad": 0, "columnspacing": 1}

@@ -11,7 +11,17 @@ import pandas as pd
 
 from wholeads.errors import InputError, require_choice
 from wholeads.plots.names import labels, width_in_ems
-from wholeads.plots.style import FAINT, FOLLOWER, INK, LEADER, axes_or_new, bare, colour, styled
+from wholeads.plots.style import (
+    FAINT,
+    FOLLOWER,
+    INK,
+    LEADER,
+    axes_or_new,
+    bare,
+    colour,
+    round_length,
+    styled,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -259,6 +269,5 @@ def _fitted(tile: Tile, room: float) -> tuple[list[Stroke], tuple[float, float] 
         places = (stroke.places - (low + high) / 2) / span
         places[np.fmax(np.abs(places.real), np.abs(places.imag)) > 0.5] = np.nan
         strokes.append(stroke._replace(places=room * (places + 0.5 + 0.5j)))
-    lengths = np.array([1, 2, 5]) * 10 ** np.floor(np.log10(span / 3))
-    length = lengths[lengths <= span / 2.99][-1]
+    length = round_length(span / 3)
     return strokes, (length, room * length / span)

@@ -68,7 +68,7 @@ def raster(result: DetectionAnalysis, trait: str | None) -> Raster:
     events = result.detected
     sizes = np.diff(events.bounds)
     shown = np.sort(np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), MOST_ANIMALS)])
-    classes = next((t.classes.to_dict() for t in result.trait_classes if t.name == trait), {})
+    classes: dict = next((t.classes.to_dict() for t in result.trait_classes if t.name == trait), {})
     start, step = events.time.min(), (np.ptp(events.time) or 1) / RASTER_COLUMNS
     times = {
         events.animals[k]: np.unique(np.rint((events.time[events.of(k)] - start) / step)) * step

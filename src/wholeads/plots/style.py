@@ -86,8 +86,14 @@ def bare(ax: Axes, width: float, height: float) -> float:
     """Make the axes a blank sheet of this size, and return the points in one unit of it."""
     ax.set(xlim=(0, width), ylim=(0, height), aspect="equal")
     ax.set_axis_off()
-    room = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
-    return min(room[0] / width, room[1] / height)
+    room = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
+    return 72 / ax.figure.dpi * min(room.width / width, room.height / height)
+
+
+def round_length(most: float) -> float:
+    """Return the longest scale bar up to `most` that is 1, 2 or 5 times a power of ten."""
+    power = 10 ** np.floor(np.log10(most))
+    return float(power * (5 if most >= 5 * power else 2 if most >= 2 * power else 1))
 
 
 def band(ax: Axes, x: ArrayLike, mean: ArrayLike, margin: ArrayLike, ink: str) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -32,7 +33,7 @@ def shown_outcomes(
 
 
 def panel(
-    table: pd.DataFrame, predictor: str, outcome: str, rows: pd.DataFrame | None, **options: str
+    table: pd.DataFrame, predictor: str, outcome: str, rows: pd.DataFrame | None, **options: Any
 ) -> Plot:
     """Return one panel, holding no more of the table than it draws."""
     named = [predictor, outcome, *(options[key] for key in ("by", "joined") if key in options)]

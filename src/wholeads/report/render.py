@@ -58,7 +58,8 @@ def rendered(picture: Picture) -> dict[str, bytes]:
 
 def laid_out(picture: Picture) -> Figure:
     """Draw a picture and fix every part in its place. One without axis lines has done so itself."""
-    figure = Figure(figsize=picture.size, dpi=DOTS_PER_INCH, layout="none")
+    figure = Figure(figsize=picture.size, dpi=DOTS_PER_INCH)
+    figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
     picture.draw(figure)
     every = [each for ax in figure.axes for each in (ax, *ax.child_axes) if each.axison]
@@ -89,7 +90,7 @@ def _settled(axis: Axis) -> Text:
     places, formatter = axis.get_majorticklocs(), axis.get_major_formatter()
     thickness = 0.0
     for tick, place, text in zip(
-        axis.get_major_ticks(len(places)), places, formatter.format_ticks(places), strict=True
+        axis.get_major_ticks(len(places)), places, formatter.format_ticks(list(places)), strict=True
     ):
         if low - slack <= place <= high + slack:
             tick.update_position(place)
@@ -99,7 +100,9 @@ def _settled(axis: Axis) -> Text:
                     if isinstance(part, Text):
                         part.set_text(text)
                         size = part.get_window_extent().size[1 - upright] * 72 / DOTS_PER_INCH
-                        thickness = max(thickness, size + tick.get_pad() + tick.get_tick_padding())
+                        thickness = max(
+                            thickness, size + cast(float, tick.get_pad()) + tick.get_tick_padding()
+                        )
     far = axis.get_label_position() in ("right", "top")
     away = (thickness + axis.labelpad) * (1 if far else -1)
     x, y = (away, 0) if upright else (0, away)
