@@ -24,6 +24,7 @@ from wholeads.planning.table import (
     plan_table,
     significant_digits,
 )
+from wholeads.planning.traits import trait_rows
 from wholeads.resampling.seeds import stream
 from wholeads.units import DAY
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 SHARES = (0.02, 0.05, 0.1, 0.2)
 SHARE_UNIT = "share of visits followed"
+OUTCOMES = {"leading": "followers per arrival", "following": "share of arrivals that follow"}
 # Where the pilot shows no lag, one is planted at this share of the longest window: 5 minutes of an
 # hour for tags on a timer, and 30 seconds for tags that are read at once.
 TIMER_LAG, PASSIVE_LAG = 1 / 12, 1 / 120
@@ -43,7 +45,13 @@ def detection_power(analysis: "DetectionAnalysis") -> pd.DataFrame:
     days = np.ptp(analysis.detected.time) / DAY
     days = math.ceil(days) if days >= 10 else significant_digits(days)
     size = Size("tags", len(analysis.detected.heard), "days", days)
-    return plan_table(_link_rows(analysis, size), size, ["lag"])
+    traits = trait_rows(analysis.effects, OUTCOMES, size, partial(_noise, size.count))
+    return plan_table((*traits, *_link_rows(analysis, size)), size, ["lag"])
+
+
+def _noise(tags: int, _outcome: str, more: int, longer: int) -> float:
+    """Return a measure's variance over the pilot's. Each further partner adds chance encounters."""
+    return (more * tags - 1) / (tags - 1) / longer
 
 
 def _link_rows(analysis: "DetectionAnalysis", size: Size) -> Iterator[Row]:

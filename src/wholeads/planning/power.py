@@ -12,13 +12,18 @@ TAILS = (0.025, 0.975)
 
 
 def t_power(
-    score: ArrayLike, freedom: ArrayLike, factor: float = 1, level: float = LEVEL
+    score: ArrayLike,
+    freedom: ArrayLike,
+    factor: float = 1,
+    *,
+    level: float = LEVEL,
+    caution: ArrayLike = 1,
 ) -> np.ndarray:
     """Return how often a two-sided t test finds an effect of `factor` x `score` errors.
 
-    A finding the wrong way round does not count.
+    A finding the wrong way round does not count. The test overstates its error `caution` times.
     """
-    critical = special.stdtrit(freedom, 1 - level / 2)
+    critical = np.multiply(caution, special.stdtrit(freedom, 1 - level / 2))
     # SciPy gives NaN in the far tail, where the power is 1.
     return 1 - np.nan_to_num(special.nctdtr(freedom, factor * np.abs(score), critical))
 

@@ -1,6 +1,7 @@
 """The power of a trait's test, from the errors of its row in `effects.csv`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,27 +12,30 @@ from wholeads.planning.table import LEVEL, TRAIT, Row, Size, effects_to_plant, s
 
 # Round effects are planted near these multiples of the pilot's standard error.
 ERRORS_PLANTED = (0.5, 1, 1.5, 2.5, 4)
+# For an outcome and the multiples of the pilot's count and length: the variance with which an animal
+# is measured, over that which the pilot states.
+Noise = Callable[[str, int, int], float]
 
 
 def trait_rows(
-    effects: pd.DataFrame | None, units: Mapping[str, str], size: Size, *, crowded: bool = False
+    effects: pd.DataFrame, units: Mapping[str, str], size: Size, noise: Noise
 ) -> Iterator[Row]:
     """Plan each test of a trait on the outcomes in `units`, which gives their units in words.
 
     The error comes from what the fit leaves, so it holds none of the pilot's own effect, and an
-    effect added to the outcomes moves only the estimate. Where animals are `crowded` at one site,
-    each one's measurement grows noisier with their number.
+    effect added to the outcomes moves only the estimate.
     """
-    if effects is None or effects.empty:
-        return
-    known = effects[effects["measurement_error"].notna() & (effects["error"] > 0)]
+    known = effects[(effects["question"] == TRAIT) & (effects["error"] > 0)]
+    known = known[known["measurement_error"].notna()]
     for _, of_trait in known.groupby("predictor", sort=False):
         for outcome, unit in units.items():
             for _, test in of_trait[of_trait["outcome"] == outcome].iterrows():
-                yield from _one_test(test, unit, size, crowded)
+                yield from _one_test(test, unit, size, partial(noise, outcome))
 
 
-def _one_test(test: pd.Series, unit: str, size: Size, crowded: bool) -> Iterator[Row]:
+def _one_test(
+    test: pd.Series, unit: str, size: Size, noise: Callable[[int, int], float]
+) -> Iterator[Row]:
     of_number = pd.isna(test["level"])
     about = {
         "question": TRAIT,
@@ -40,12 +44,11 @@ def _one_test(test: pd.Series, unit: str, size: Size, crowded: bool) -> Iterator
     }
     # The pilot's variance, and the ends of its 95% interval.
     total = (test["error"] / np.append(1, score_range(test["freedom"]))) ** 2
-    measured = np.minimum(test["measurement_error"] ** 2, total)
+    measured = np.minimum(test["measurement_error"] ** 2 * noise(1, 1), total)
     usual = (significant_digits(each * test["error"], 1) for each in ERRORS_PLANTED)
     for effect, as_in_pilot in effects_to_plant(usual, test["estimate"]).items():
         for more, longer, sizes in size.grid():
-            noisier = (more * size.count - 1) / (size.count - 1) if crowded else 1
-            variance = (total - measured + measured * noisier / longer) / more
+            variance = (total - measured + measured * noise(more, longer) / noise(1, 1)) / more
             freedom = more * (test["freedom"] + 1) - 1
             # Few units allow too few relabellings: n pairs give no p below 2 / 2^n.
             too_few = test["note"] == FEW and (more == 1 or 0.5**freedom > LEVEL)

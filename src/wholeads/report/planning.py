@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from wholeads.planning import table
+from wholeads.plots.names import label
 from wholeads.plots.planning import plot_power
-from wholeads.plots.style import label
 from wholeads.report.parts import Listing, Part, Picture
 from wholeads.report.plan_findings import Planned, effect_to_quote, main_questions
 

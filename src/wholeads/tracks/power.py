@@ -16,6 +16,7 @@ from wholeads.planning.table import (
     plan_table,
     significant_digits,
 )
+from wholeads.planning.traits import trait_rows
 from wholeads.tracks.rules.gains import BLOCKS
 from wholeads.tracks.rules.influence import PAIR, Influence
 from wholeads.units import MINUTE
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 GAINS = (0.1, 0.25, 0.5, 1.0)
 GAIN_UNIT = "gain, where 1 is the average pair"
+OUTCOMES = {"front_share": "share of time in front", "heeds": "gain", "heeded": "gain"}
 
 
 def track_power(analysis: "TrackAnalysis") -> pd.DataFrame:
@@ -33,7 +35,24 @@ def track_power(analysis: "TrackAnalysis") -> pd.DataFrame:
     seconds = animals.groupby("trial")["seconds_used"].max()
     minutes = significant_digits(seconds.mean() / MINUTE, 3)
     size = Size("trials", len(seconds), "minutes", minutes)
-    return plan_table(_link_rows(analysis.heeding, size), size, ["trials_together"])
+    noise = partial(_noise, analysis.heeding.inflation)
+    rows = *trait_rows(analysis.effects, OUTCOMES, size, noise), *_link_rows(analysis.heeding, size)
+    return plan_table(rows, size, ["trials_together"])
+
+
+def _noise(inflation: float, outcome: str, _trials: int, longer: int) -> float:
+    """Return a measure's variance in longer trials, over that which its interval states."""
+    if outcome == "front_share":
+        return 1 / longer
+    return _inflation(inflation, longer) / inflation**2 / longer
+
+
+def _inflation(pilot: float, longer: int) -> float:
+    """A gain's fit has many other columns, whose share of the information falls with time.
+
+    They raise its variance by this factor, and the jackknife's estimate of that by as much again.
+    """
+    return 1 + (pilot - 1) / longer
 
 
 def _link_rows(heeding: Influence, size: Size) -> Iterator[Row]:
@@ -50,18 +69,22 @@ def _link_rows(heeding: Influence, size: Size) -> Iterator[Row]:
     pairs = pairs[pairs["p"].notna() & (pairs["strength_high"] > pairs["strength_low"])]
     if pairs.empty:
         return
-    meet_again = size.count == 1 or pairs["together"].median() > 1
-    pairs = pairs[(pairs["together"] > 1) == (pairs["together"].median() > 1)]
+    pooled = pairs["together"].median() > 1
+    meet_again, pairs = pooled or size.count == 1, pairs[(pairs["together"] > 1) == pooled]
     freedom = (BLOCKS - 1) * pairs["together"].to_numpy()
     reach = (pairs["strength_high"] - pairs["strength_low"]).to_numpy() / 2
     error, followers = reach / special.stdtrit(freedom, 0.975), pairs["follower"].to_numpy()
+    # A pair's test allows for the jackknife's inflation in one trial, but not over several.
+    error /= heeding.inflation ** (pooled / 2)
     links = pairs[pairs["significant"]]
     own = (links if len(links) else pairs.nsmallest(1, "p"))["strength"].abs().median()
     for effect, as_in_pilot in effects_to_plant(GAINS, own).items():
         for more, longer, sizes in size.grid():
             again, groups = (more, 1) if meet_again else (1, more)
-            score = effect / error * (again * longer) ** 0.5
-            power_at = partial(t_power, score, freedom * again)
+            inflation = _inflation(heeding.inflation, longer)
+            score = effect / error * (again * longer * heeding.inflation / inflation) ** 0.5
+            caution = inflation**0.5 if pooled or again > 1 else 1
+            power_at = partial(t_power, score, freedom * again, caution=caution)
             level = adjusted_level(heeding.alpha, len(links) * groups, len(pairs) * groups)
             yield sizes | {
                 "question": LINK,
