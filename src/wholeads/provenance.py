@@ -21,7 +21,7 @@ class Provenance:
     """The files read, the reading options as resolved, and what the reader decided.
 
     `settings` holds plain JSON values. Each note is a sentence for the data check. `alerts`
-    are those of the notes that open the report, as they tell of data left out or reinterpreted.
+    repeat, at the top of the report, the notes that tell of data left out or reinterpreted.
     """
 
     files: tuple[SourceFile, ...] = ()

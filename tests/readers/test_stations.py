@@ -1,5 +1,8 @@
 """A place is known or asked for, and is never counted twice."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -140,3 +143,30 @@ def test_overlapping_downloads_with_different_corrections(tmp_path):
     late = np.sort(detections.table["time"]) - [time for time, _, _ in expected_triples(TABLE)]
     assert late.tolist() == [0.5] * 100 + [1.5] * 50 + [0] * 50
     assert "Two names" not in notes(detections)
+
+
+def test_places_come_from_the_deployments_or_else_from_the_detections(tmp_path):
+    header = "time;animal;station;deploy_lat;deploy_long\n"
+    (tmp_path / "a.csv").write_text(f"{header}1;a;reef;41,5;3\n2;b;Reef;0;0\n3;a;reef;?;3\n")
+    (tmp_path / "b.csv").write_text(f"{header}4;b;cave;42;4\n5;a;bay;;\n6;a;cave;420;4\n")
+    assert read_detections(tmp_path).places.to_dict("split") == {
+        "index": ["cave", "reef"],
+        "columns": ["longitude", "latitude"],
+        "data": [[4, 42], [3, 41.5]],
+    }
+    listed = pd.DataFrame({"station": ["bay", "cave"], "start": 0, "x": [0, 5], "y": [0, 7]})
+    places = read_detections(tmp_path, deployments=listed).places
+    assert places.to_dict("index") == {"bay": {"x": 0, "y": 0}, "cave": {"x": 5, "y": 7}}
+
+
+@pytest.mark.parametrize("relative", [False, True])
+def test_notes_name_files_from_the_input(tmp_path, monkeypatch, relative):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data" / "may").mkdir(parents=True)
+    (tmp_path / "data/may/a.csv").write_text("time,tag\n2024-05-13 10:00,a\n2024-05-13 10:01,b\n")
+    (tmp_path / "data/raw.vrl").write_text("")
+    (tmp_path / "animals.csv").write_text("animal,start\na,2024-05-13\nb,\n")
+    base = Path() if relative else tmp_path
+    notes = " ".join(read_detections(base / "data", animals=base / "animals.csv").provenance.notes)
+    named = set(re.findall(r"\S+\.(?:csv|vrl)", notes))
+    assert named == {"raw.vrl", str(Path("may/a.csv")), "animals.csv"}

@@ -39,6 +39,8 @@ class Detections:
         whatever IDs the receiver decoded.
     provenance : Provenance
         The files read, and what the reader decided.
+    places : pandas.DataFrame, optional
+        `longitude` and `latitude`, or `x` and `y`, indexed by the stations whose place is known.
 
     Examples
     --------
@@ -58,6 +60,7 @@ class Detections:
     rows: pd.DataFrame | None = None
     listed: bool = False
     provenance: Provenance = field(default_factory=Provenance)
+    places: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         if not {"time", "animal", "station"} <= set(self.table):

@@ -95,7 +95,7 @@ def refusing_damage(path: object) -> Iterator[None]:
     """Libraries raise errors of every type on a damaged file."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except UnicodeError as error:
         raise InputError(f"{path} is not UTF-8 throughout. Save it as CSV UTF-8.") from error
@@ -138,6 +138,9 @@ def _paths(path: Path, log: Log) -> Iterator[tuple[Path, bool]]:
     matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
     if not (matches := sorted(matches)):
         raise InputError(f"{path}: no such file or folder. Check the path.")
+    log.name_from(
+        os.path.commonpath([each if each.is_dir() else each.parent for each in matches]) or "."
+    )
     for match in matches:
         if match.is_dir():
             yield from ((inner, False) for inner in _walk(match, log))
@@ -149,7 +152,10 @@ def _walk(top: Path, log: Log) -> Iterator[Path]:
     for folder, folders, names in os.walk(top):
         folders[:] = [name for name in folders if not _is_hidden(name)]
         if results := recorded_outputs(Path(folder, RUN_RECORD)) or {}:
-            log.note("The results of an earlier run in {} were not read.", folder)
+            log.note(
+                "The results of an earlier run, which {} lists, were not read.",
+                Path(folder, RUN_RECORD),
+            )
         paths = (Path(folder, name) for name in names if not _is_hidden(name))
         yield from (path for path in paths if path.name not in results and path.is_file())
 

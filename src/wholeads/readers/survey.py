@@ -39,8 +39,6 @@ class Survey:
 
     def find(self, source: Paths, *sheets: Sheet | None) -> list[File]:
         files = find_files(source, self.log)
-        with suppress(ValueError):
-            self.log.folder = os.path.commonpath([f.on_disk.parent for f in files]) + os.sep
         given = {Path(s).expanduser().resolve() for s in sheets if isinstance(s, str | os.PathLike)}
         self.files = [file for file in files if file.on_disk.resolve() not in given] or files
         return self.files
@@ -95,5 +93,6 @@ class Survey:
             done = "was used" if table in tables else "was not used. It can be passed"
             self.log.note(f"{{}} lies among the data, and {done} as --{kind}.", table.where)
         if tables and tables[0].file:
+            self.log.name_from(tables[0].file.on_disk.parent)
             self.log.used(tables[0].file.source(f"{kind} table"))
         return tables[0] if tables else None

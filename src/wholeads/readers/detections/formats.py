@@ -9,6 +9,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from wholeads.errors import InputError
+from wholeads.readers.detections.places import coordinate_columns, coordinates, telling_rows
 from wholeads.readers.files import NotData
 from wholeads.readers.tables import dates, names
 from wholeads.readers.tables.names import ANIMAL, TIME, Format, Roles, find_roles, key
@@ -76,7 +77,10 @@ FORMATS = (
 
 @dataclass(frozen=True)
 class Heard:
-    """One file's rows: `time`, `id`, `station`, `receiver`, and perhaps `end` and `logged`."""
+    """One file's rows: `time`, `id`, `station`, `receiver`, and perhaps `end` and `logged`.
+
+    `located` has the coordinates of a few of them, by their number.
+    """
 
     rows: pd.DataFrame
     table: Table
@@ -84,6 +88,7 @@ class Heard:
     roles: Roles
     dated: bool
     traits: list[Record]
+    located: list[pd.DataFrame]
 
 
 def recognise(table: Table, chosen: Mapping[str, str]) -> tuple[Export, Roles]:
@@ -128,7 +133,8 @@ def read_heard(table: Table, chosen: Mapping[str, str], options: TimeOptions) ->
         if "time" not in chosen and not clock.zone:
             require_agreement([table], "time", roles["time"], rivals, nested=True)
     traits, parts = InlineTraits(table, named_like(table, roles, form.traits)), []
-    for block in table.read([*roles.values(), *traits.columns]):
+    axes, located, count = coordinate_columns(table), [], 0
+    for block in table.read([*roles.values(), *traits.columns, *axes.values()]):
         if "record" in roles:
             keep = matches(block[roles["record"]].values, r"(?i)^\s*DET(_SENS)?\.?\s*$")
             block = {index: cells.rows(keep) for index, cells in block.items()}
@@ -151,11 +157,16 @@ def read_heard(table: Table, chosen: Mapping[str, str], options: TimeOptions) ->
             end = leaving.read(block)
             # A visit that is dated by its start can last past midnight.
             part["end"] = end + DAY * ((end < time) & (leaving.date is not None))
+        if axes:
+            some = coordinates(block, axes, telling_rows(part["station"], part["receiver"]))
+            located.append(some.set_axis(some.index + count))
+        count += len(time)
         traits.add(block, [ids])
         parts.append(part)
     rows = joined(parts)
     _require_full_times(table, roles, clock, rows["time"].to_numpy())
-    return Heard(rows, table, form, roles, clock.kind in ("dated", None), traits.records())
+    dated = clock.kind in ("dated", None)
+    return Heard(rows, table, form, roles, dated, traits.records(), located)
 
 
 def joined(parts: Sequence[Any]) -> pd.DataFrame:

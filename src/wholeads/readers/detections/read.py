@@ -13,6 +13,7 @@ from wholeads.readers.detections import formats, registers, stations
 from wholeads.readers.detections.formats import Heard, read_heard, recognise
 from wholeads.readers.detections.ledger import Ledger
 from wholeads.readers.detections.periods import windows
+from wholeads.readers.detections.places import station_places
 from wholeads.readers.files import ARRAYS, NotData
 from wholeads.readers.log import Log, some
 from wholeads.readers.survey import Paths, Sheet, Survey
@@ -90,6 +91,7 @@ def read_detections(
     where, dated = some(files), _all_dated(files)
     listed = all(file.format.listed for file in files.values())
     inline = [record for file in files.values() for record in file.traits]
+    located = _located(files.values())
     ledger = Ledger(_all_rows(files, chosen, log), log)
     tags = receivers = None
     if tag_sheet:
@@ -101,6 +103,7 @@ def read_detections(
     ledger.drop_repeats()
     wanted = None if station is None else ledger.keep_stations(station, where)
     table, rows = ledger.close(where)
+    located["station"] = ledger.station[located.index]
 
     names, places = table["animal"].cat.categories, table["station"].cat.categories
     from_sheet = tags.traits if tags else []
@@ -119,6 +122,7 @@ def read_detections(
         rows=rows,
         listed=listed or tags is not None,
         provenance=log.provenance({**settings, **given, "timezone": options.zone}),
+        places=station_places([receivers.located if receivers else None, located], places),
     )
 
 
@@ -183,6 +187,15 @@ def _require_stations(files: Mapping[str, Heard], *, placed: bool) -> None:
             stations.require_known_stations(alike, file.roles)
     nowhere = (name for name, file in files.items() if not {"station", "receiver"} & {*file.roles})
     stations.require_one_logger({name: files[name].rows["time"].to_numpy() for name in nowhere})
+
+
+def _located(files: Iterable[Heard]) -> pd.DataFrame:
+    """The coordinates that were sampled, by their row among all the files'."""
+    parts, count = [], 0
+    for file in files:
+        parts += [part.set_axis(part.index + count) for part in file.located]
+        count += len(file.rows)
+    return pd.concat(parts) if parts else pd.DataFrame(index=np.zeros(0, int))
 
 
 def _all_rows(files: dict[str, Heard], chosen: Mapping[str, str], log: Log) -> pd.DataFrame:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from wholeads.errors import InputError
 from wholeads.readers.detections.matching import id_parts
+from wholeads.readers.detections.places import coordinate_columns, coordinates
 from wholeads.readers.log import some
 from wholeads.readers.tables.names import (
     ANIMAL,
@@ -50,6 +51,7 @@ class Register:
     where: str
     entries: pd.DataFrame
     traits: list[Record]
+    located: pd.DataFrame | None = None
 
 
 def register_kind(table: Table) -> str | None:
@@ -100,7 +102,9 @@ def read_deployments(table: Table, options: TimeOptions, dated: bool) -> Registe
     start, end = _periods(table, block, roles, options, dated)
     names = {"receiver": receiver.fillna(station), "station": station.fillna(receiver)}
     entries = pd.DataFrame({**names, "start": start, "end": end}).dropna()
-    return Register(table.where, _handed_on(entries, "receiver", "station", table.where), [])
+    located = coordinates(block, coordinate_columns(table), np.arange(len(station)))
+    entries = _handed_on(entries, "receiver", "station", table.where)
+    return Register(table.where, entries, [], located.assign(station=names["station"]))
 
 
 def _tags(
