@@ -10,14 +10,22 @@ import pandas as pd
 from scipy import special
 
 from wholeads.detections import tables
+from wholeads.detections.following.directions import directions_of
 from wholeads.detections.following.links import pair_links
 from wholeads.detections.following.longer_studies import as_pilot, rarer_visits
+from wholeads.detections.following.measures import animal_measures
 from wholeads.detections.following.model import Model
+from wholeads.detections.traits.animal_traits import (
+    effects_of_traits,
+    held_constant,
+    with_artefacts,
+)
 from wholeads.planning.power import adjusted_level, link_power
 from wholeads.planning.table import (
     LEVEL,
     LINK,
     MAIN_MULTIPLES,
+    TRAIT,
     Row,
     Size,
     effects_to_plant,
@@ -37,6 +45,8 @@ OUTCOMES = {"leading": "followers per arrival", "following": "share of arrivals 
 # Where the pilot shows no lag, one is planted at this share of the longest window: 5 minutes of an
 # hour for tags on a timer, and 30 seconds for tags that are read at once.
 TIMER_LAG, PASSIVE_LAG = 1 / 12, 1 / 120
+# A window of this many mean lags holds most of the following.
+WINDOW_PER_LAG = 1.5
 DRAWS = 3000
 
 
@@ -45,8 +55,44 @@ def detection_power(analysis: "DetectionAnalysis") -> pd.DataFrame:
     days = np.ptp(analysis.detected.time) / DAY
     days = math.ceil(days) if days >= 10 else significant_digits(days)
     size = Size("tags", len(analysis.detected.heard), "days", days)
-    traits = trait_rows(analysis.effects, OUTCOMES, size, partial(_noise, size.count))
-    return plan_table((*traits, *_link_rows(analysis, size)), size, ["lag"])
+    if analysis.model is None or not analysis.model.tested.any():
+        return plan_table([], size, ["lag"])
+    tested = analysis.model.keep(analysis.model.tested)
+    followed, lag = _own_following(tested, analysis.alpha)
+    tests, noise = _trait_tests(analysis, analysis.model, lag), partial(_noise, size.count)
+    traits = list(trait_rows(tests, OUTCOMES, size, noise))
+    link = list(_link_rows(analysis, tested, followed, lag, size))
+    return plan_table(
+        traits + link if analysis.settings["traits_asked"] else link + traits, size, ["lag"]
+    )
+
+
+def _trait_tests(analysis: "DetectionAnalysis", model: Model, lag: float) -> pd.DataFrame:
+    """Return the traits' tests. One that found nothing gets the errors of following at `lag`.
+
+    The measures' window is where the evidence is. Without any it falls by chance, and errors differ
+    thirtyfold between windows, while a study that finds the effect finds its window too.
+    """
+    tests = analysis.effects[analysis.effects["question"] == TRAIT].reset_index(drop=True)
+    if tests.empty or analysis.leaders is None:
+        return tests
+    own, windows = (
+        directions_of(model.order, [model], analysis.alpha),
+        model.routines.scales.windows,
+    )
+    holding = min(int(np.searchsorted(windows, WINDOW_PER_LAG * lag)), len(windows) - 1)
+    at_lag = own._replace(window=np.where(own.linked, own.window, holding))
+    measures, names = animal_measures(model, at_lag), [x.name for x in analysis.trait_classes]
+    leaders = analysis.leaders.set_index("animal").reindex(model.routines.visits.arrivals.animals)
+    traits = pd.DataFrame({x: leaders.get(f"{x}_given", leaders.get(x)) for x in names})
+    known = traits[measures["leading"].notna().to_numpy()]
+    given = held_constant(known, names, asked=analysis.settings["traits_asked"])
+    second_test, seed = with_artefacts(model, at_lag), analysis.settings["seed"]
+    again = effects_of_traits(traits, given, measures, second_test, rivals=False, seed=seed)
+    errors = ["error", "measurement_error", "freedom"]
+    unsure = (tests.groupby("predictor")["p"].transform("min") > LEVEL).to_numpy()
+    tests.loc[unsure, errors] = pd.DataFrame(again)[errors][unsure].astype(float)
+    return tests
 
 
 def _noise(tags: int, _outcome: str, more: int, longer: int) -> float:
@@ -54,13 +100,11 @@ def _noise(tags: int, _outcome: str, more: int, longer: int) -> float:
     return (more * tags - 1) / (tags - 1) / longer
 
 
-def _link_rows(analysis: "DetectionAnalysis", size: Size) -> Iterator[Row]:
+def _link_rows(
+    analysis: "DetectionAnalysis", tested: Model, followed: float, lag: float, size: Size
+) -> Iterator[Row]:
     """Plant following in tested pairs drawn at random, in place of their own order."""
-    if analysis.model is None or not analysis.model.tested.any():
-        return
-    tested = analysis.model.keep(analysis.model.tested)
     rng = stream(analysis.settings["seed"], "plan")
-    followed, lag = _own_following(tested, analysis.alpha)
     pilot = as_pilot(tested, lag, rng, analysis.executor)
     # Some followed visits go unheard, or merge with the follower's others.
     own = min(followed / max(np.max(pilot.adds[0] - pilot.adds[1]), followed, 1e-9), 1)

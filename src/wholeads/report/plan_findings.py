@@ -8,7 +8,7 @@ from wholeads.planning import table
 from wholeads.report.verdict import Finding, Standing, Topic
 from wholeads.report.words import count, duration, rounded
 
-MOST_SHOWN = 4
+MOST_FIRST = 3
 TOO_SMALL = (
     "This run is too small to plan a study from: it tested no pair and no trait, so it shows "
     "nothing of their errors. Record for longer, or more animals."
@@ -42,9 +42,12 @@ def plan_findings(result: Planned) -> list[Finding]:
 
 
 def main_questions(plan: pd.DataFrame) -> list[pd.DataFrame]:
-    """Return the first few questions, and the last, which is that of one link."""
-    questions = table.questions(plan)
-    return questions[: MOST_SHOWN - 1] + questions[MOST_SHOWN - 1 :][-1:]
+    """Return the first few questions, and that of one link."""
+    return [
+        rows
+        for place, rows in enumerate(table.questions(plan))
+        if place < MOST_FIRST or rows["question"].iloc[0] == table.LINK
+    ]
 
 
 def _needed(rows: pd.DataFrame) -> str:
