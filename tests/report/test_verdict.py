@@ -83,7 +83,7 @@ def test_the_key_picture_is_that_of_the_first_finding_with_one():
         (percent(0.0404), "4.0%"),
         (named("007"), "animal 007"),
         (animals_of("Sex", "F"), "females"),
-        (animals_of("diet", "F"), "animals with diet F"),
+        (animals_of("diet", "F"), "animals with diet = F"),
         (animals_of("length", "length over 6"), "animals with length over 6"),
         (capital(animals_of("type", "bold")), "Bold animals"),
         (capital("pH animals"), "pH animals"),

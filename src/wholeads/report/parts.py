@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from wholeads.report.verdict import Finding, Topic, opening
+from wholeads.report.verdict import Finding, Standing, Topic, opening
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -96,6 +96,8 @@ class Report:
 
 
 def sections(parts: Mapping[Topic, list[Part]], found: list[Finding]) -> list[Section]:
-    """Make a section, in the order given, of each topic that has parts or findings."""
-    topics = {finding.topic for finding in found}
-    return [Section(topic, own) for topic, own in parts.items() if own or topic in topics]
+    """Make a section of each topic that has parts or findings, the user's questions first."""
+    told = {finding.topic for finding in found}
+    asked = {finding.topic for finding in found if finding.standing is Standing.ASKED}
+    topics = sorted(parts, key=lambda topic: topic not in asked)
+    return [Section(topic, parts[topic]) for topic in topics if parts[topic] or topic in told]

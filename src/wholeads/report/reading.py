@@ -18,12 +18,17 @@ _REASONS = {
     "unlisted": "IDs not in the animals table",
     "duplicate": "duplicates",
     "off_clock": "fixes that the shared clock does not use",
-    "false_detection": "false detections",
+    "false_detection": "lone detections that are probably false",
     "ghost": "IDs heard only amid another tag's pings",
     "never_leaves": "tags that never leave",
     "name": "given another name",
     "with_its_track": "tracks that were copies or scraps",
     "outside_the_chosen_times": "outside --start and --end",
+    "outside_tag_dates": "outside their tag's dates",
+    "outside_deployment": "outside their receiver's deployment",
+    "merged": "positions shared by two animals",
+    "at_a_cut": "beside a jump or a swap",
+    "head_tail_flip": "flips between head and tail",
     "other_station": "other stations",
 }
 
@@ -81,6 +86,13 @@ def losses(animals: pd.DataFrame) -> list[str]:
             reasons = listed((f"{why} ({share:.1%})" for why, share in named.items()), len(named))
             lines.append(f"{verb} {shares.sum():.1%} of {count(int(total), 'row')}: {reasons}.")
     return lines
+
+
+def rows_left_out(animals: pd.DataFrame) -> str:
+    """Count the rows that were left out, by reason, for the data check."""
+    rows = _by_reason(animals, "left_out_").sort_values(ascending=False)
+    reasons = [f"{number:,.0f} ({why})" for why, number in rows[rows > 0].items()]
+    return f"Left out: {listed(reasons, len(reasons))}." if reasons else ""
 
 
 def _by_reason(animals: pd.DataFrame, prefix: str) -> pd.Series:

@@ -30,6 +30,13 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def out_of(hits: int, total: int, noun: str) -> str:
+    """Write "3 of 6 pairs", "all 6 pairs", "none of 6 pairs" or "the only pair"."""
+    if hits == total:
+        return f"the only {noun}" if total == 1 else f"all {count(total, noun)}"
+    return f"{f'{hits:,}' if hits else 'none'} of {count(total, noun)}"
+
+
 def listed(items: Iterable[object], most: int = 5) -> str:
     """Write "a, b and c", ending in "and 4 more" past `most` items."""
     words = [str(item) for item in items]
@@ -46,16 +53,20 @@ def reading_notes(notes: Sequence[str], most: int = 20) -> list[str]:
 
 def named(name: str, noun: str = "animal") -> str:
     """Write "animal 3" for a name that would pass for a number or a word, and "fish3" as it is."""
-    return f"{noun} {name}" if name.isdigit() or len(name) == 1 else name
+    return f"{noun} {name}" if len(name) == 1 or (name.isdigit() and len(name) < 5) else name
 
 
 def animals_of(trait: str, level: str) -> str:
-    """Write a category as "females", "bold animals" or "animals with dose 2"."""
+    """Write a category as "females", "bold animals" or "animals with dose = 2"."""
     if level.lower() in NOUNS or (trait.lower() == "sex" and level.lower() in SEXES):
         return f"{SEXES.get(level.lower(), level.lower())}s"
+    if "species" in trait.lower():
+        return f"animals of the species {level}"
+    if level.startswith(f"{trait} "):
+        return f"animals with {level}"
     if level.replace(" ", "").isalpha() and len(level) > 2 and level.lower() not in NEED_A_TRAIT:
         return f"{level} animals"
-    return f"animals with {trait} {level.removeprefix(f'{trait} ')}"
+    return f"animals with {trait} = {level}"
 
 
 def capital(text: str) -> str:

@@ -6,7 +6,6 @@ from functools import partial
 import pandas as pd
 
 from wholeads.detections.analysis import DetectionAnalysis
-from wholeads.detections.traits.classes import Trait
 from wholeads.report.verdict import Finding, Standing, Topic
 from wholeads.report.words import animals_of, count, listed, p_text
 
@@ -16,44 +15,40 @@ _finding = partial(Finding, topic=Topic.CLASSES)
 
 
 def class_findings(result: DetectionAnalysis) -> Iterator[Finding]:
-    """Tell of each trait that shows something, and of all the others at once."""
+    """Answer each question for all the traits that show something, and then tell of the rest."""
     yield from _edge_kinds(result)
     if (classes := result.classes) is None:
         return
-    untested, null = [], []
-    for trait in result.trait_classes:
-        rows = classes[classes["trait"] == trait.name].sort_values("p", kind="stable")
-        if rows.empty or result.pairs.empty:
-            untested.append(trait.name)
-        elif rows["p_adjusted"].min() > result.alpha:
-            null.append(trait.name)
-        else:
-            yield _found(trait, rows, result.alpha)
-    if null:
-        p = classes.loc[classes["trait"].isin(null), "p_adjusted"].min()
+    tested = classes[: len(classes) if len(result.pairs) else 0].sort_values("p", kind="stable")
+    asked = result.settings.get("traits_asked", False)
+    sure = tested[tested["p_adjusted"] <= result.alpha]
+    for question, rows in sure.groupby("question", sort=False):
+        yield _found(question, rows, asked and question == LEADS)
+    if null := [trait for trait in tested["trait"].unique() if trait not in set(sure["trait"])]:
+        p = tested.loc[tested["trait"].isin(null), "p_adjusted"].min()
         text = (
             f"By {listed(null)}, no class was shown to follow another, nor to follow or arrive "
             f"with its own (smallest adjusted {p_text(p)})."
         )
         yield _finding(text, standing=Standing.MINOR)
-    if untested:
+    if untested := [t.name for t in result.trait_classes if t.name not in set(tested["trait"])]:
         text = f"By {listed(untested)}, too few animals met often enough for a test."
         yield _finding(text, standing=Standing.ASIDE)
 
 
-def _found(trait: Trait, rows: pd.DataFrame, alpha: float) -> Finding:
-    sure = rows[rows["p_adjusted"] <= alpha]
-    claims = (f"{_claim(row)} (adjusted {p_text(row.p_adjusted)})" for row in sure.itertuples())
-    cut = "" if trait.cut is None else f" (small is up to {trait.cut:g})"
-    text = f"By {trait.name}{cut}, pooled over all pairs, {listed(claims, 3)}."
-    detail = "No class was shown to follow another." * (LEADS not in set(sure["question"]))
-    return _finding(text, standing=Standing.FOUND, p=sure["p_adjusted"].min(), detail=detail)
-
-
-def _claim(row: pd.Series) -> str:
-    if row.question == LEADS:
-        return _follow(row)
-    return f"animals {row.question.removesuffix(' own class')} their own kind more than others"
+def _found(question: str, rows: pd.DataFrame, asked: bool) -> Finding:
+    claims = (
+        f"{_follow(row) if question == LEADS else 'by ' + row.trait} "
+        f"(adjusted {p_text(row.p_adjusted)})"
+        for row in rows.itertuples()
+    )
+    habit = f"animals {question.removesuffix(' own class')} their own kind more than others, "
+    text = f"Pooled over all pairs, {'' if question == LEADS else habit}{listed(claims, 3)}."
+    if rows["trait"].nunique() > 1:
+        text += " One trait may stand in for another."
+    return _finding(
+        text, standing=Standing.ASKED if asked else Standing.FOUND, p=rows["p_adjusted"].min()
+    )
 
 
 def _follow(row: pd.Series) -> str:

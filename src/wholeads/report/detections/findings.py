@@ -9,10 +9,22 @@ from wholeads.detections.data import POOLED
 from wholeads.detections.following.model import FEWEST_BLOCKS
 from wholeads.detections.network import strongest_links
 from wholeads.report.detections.class_findings import class_findings
+from wholeads.report.detections.questions import question_findings
 from wholeads.report.detections.self_check import ruled_out, self_check_findings
 from wholeads.report.detections.visits import check_findings, lag_text
+from wholeads.report.plan_findings import plan_findings
 from wholeads.report.verdict import Finding, Standing, Topic
-from wholeads.report.words import count, duration, interval, listed, named, p_text, percent
+from wholeads.report.words import (
+    count,
+    duration,
+    interval,
+    listed,
+    named,
+    out_of,
+    p_text,
+    percent,
+    rounded,
+)
 from wholeads.units import MINUTE
 
 NAMED_LINKS = 3
@@ -23,8 +35,15 @@ LEAVES_LAST = 0.3
 def detection_findings(result: DetectionAnalysis) -> list[Finding]:
     """List the findings. Of those that are equally strong, the earlier opens the report."""
     if result.settings["method"] == "published":
-        return [*_published(result), *class_findings(result), *check_findings(result)]
+        return [
+            *plan_findings(result),
+            *_published(result),
+            *class_findings(result),
+            *check_findings(result),
+        ]
     return [
+        *question_findings(result),
+        *plan_findings(result),
         *(_links(result) if result.graph.edges else [_no_link(result)]),
         *self_check_findings(result),
         *_hidden_by_rounding(result),
@@ -125,14 +144,16 @@ def _no_link(result: DetectionAnalysis) -> Finding:
         return Finding(text, Topic.LINKS, Standing.MAIN, detail=detail, figure="raster")
     best = pairs.iloc[0]
     tested = len({*map(frozenset, zip(pairs["leader"], pairs["follower"], strict=True))})
-    text = f"No animal was shown to lead another ({count(tested, 'pair')} tested). "
+    text = f"No single animal was shown to lead another ({count(tested, 'pair')} tested). "
     detail = (
         f"The closest is {named(best['leader'])} before {named(best['follower'])} "
         f"({p_text(best['p'])}; adjusted {p_text(best['p_adjusted'])})."
     )
     # Planted lags are spread out, and so are found where real ones hide within the rounding.
     text += "" if any(_hidden_by_rounding(result)) else ruled_out(result)
-    return Finding(text.strip(), Topic.LINKS, Standing.MAIN, detail=detail)
+    # The figure of strengths shows the best of many pairs, which look like links even by chance.
+    figure = "companions" if result.companion_graph and result.companion_graph.edges else "raster"
+    return Finding(text.strip(), Topic.LINKS, Standing.MAIN, detail=detail, figure=figure)
 
 
 def _hidden_by_rounding(result: DetectionAnalysis) -> Iterator[Finding]:
@@ -192,14 +213,16 @@ def _company(result: DetectionAnalysis) -> Iterator[Finding]:
         return
     together, unlinked = int(companions["significant"].sum()), _unlinked(result, companions)
     pair = next((unlinked if len(unlinked) else companions).itertuples())
-    which = "The clearest" if together else "The closest"
-    which += " without a leader" * (0 < len(unlinked) < together)
-    text = (
-        f"{together or 'None'} of {count(len(companions), 'pair')} "
-        f"{'was' if together < 2 else 'were'} shown to arrive together more than routine explains. "
-        f"{which} is {named(pair.animal)} with {named(pair.companion)}: {pair.together:,.0f} times "
-        f"within {lag_text(result, pair.window)}, against {pair.expected:,.0f} expected (adjusted "
-        f"{p_text(pair.p_adjusted)})."
+    text = "Animals arrive together more than routine explains in "
+    text += f"{out_of(together, len(companions), 'pair')}. The clearest"
+    if 0 < len(unlinked) < together:
+        text += " without a leader"
+    if not together:
+        text = "No pair was shown to arrive together more than routine explains. The closest"
+    text += (
+        f" is {named(pair.animal)} with {named(pair.companion)}: "
+        f"{count(round(pair.together), 'time')} within {lag_text(result, pair.window)}, against "
+        f"{rounded(pair.expected)} expected (adjusted {p_text(pair.p_adjusted)})."
     )
     if len(unlinked):
         yield Finding(text, Topic.COMPANIONS, Standing.FOUND, pair.p_adjusted)

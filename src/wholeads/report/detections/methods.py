@@ -3,6 +3,7 @@
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.detections.following.routine import DAYS_IN_STRETCH
 from wholeads.report.detections.visits import lag_text
+from wholeads.report.effects import TRAIT, effect_methods
 from wholeads.report.words import BENJAMINI_HOCHBERG, FERNANDEZ_GRACIA, count, listed
 from wholeads.units import HOUR
 from wholeads.version import __version__
@@ -24,6 +25,8 @@ def detection_methods(result: DetectionAnalysis) -> tuple[str, list[str]]:
         f"{settings['seed']}).",
         *(_default(result) if default else _published(result)),
     ]
+    if default:
+        sentences += _questions(result)
     if result.trait_classes:
         traits = (
             t.name + ("" if t.cut is None else f" (cut at {t.cut:g})") for t in result.trait_classes
@@ -40,6 +43,23 @@ def detection_methods(result: DetectionAnalysis) -> tuple[str, list[str]]:
                 "An order also had to stand out from the pooled errors of its pairs."
             )
     return " ".join(sentences), [*[BENJAMINI_HOCHBERG] * default, FERNANDEZ_GRACIA]
+
+
+def _questions(result: DetectionAnalysis) -> list[str]:
+    sentences = [
+        "An animal's leading was the excess of others' arrivals after its own, and its following "
+        "that of its own after others', each summed over partners and divided by its arrivals."
+    ]
+    if result.periods is not None:
+        sentences.append(
+            f"Routines were fitted apart in the periods {listed(result.periods['period'], 12)}. "
+            "Changes were tested by Welch's t test on up to ten runs of whole days in each, "
+            "against the range that the animals' changed activity alone would give."
+        )
+    sentences += effect_methods(result.effects, result.alpha)
+    if result.effects.loc[result.effects["question"] == TRAIT, "p"].count():
+        sentences.append("The recording's artefacts were added to the errors of traits' effects.")
+    return sentences
 
 
 def _published(result: DetectionAnalysis) -> list[str]:

@@ -45,9 +45,9 @@ def ruled_out(result: DetectionAnalysis) -> str:
     following = f"following on {planted['planted'].iloc[0]:.0%} of its visits"
     seen = planted["found_alone"] >= PROBABLY
     if not seen.any():
-        best = planted.loc[planted["found_alone"].idxmax()]
-        chance = f"at most {best.found_alone:.0%} of the time" if best.found_alone else "at no lag"
-        return f"Little is ruled out: an animal {following} would have been found {chance}."
+        best = planted["found_alone"].max()
+        odds = f"had at best a {best:.0%} chance of being" if best else "would hardly have been"
+        return f"Little is ruled out: an animal {following} {odds} found."
     found, missed = (
         listed(lag_text(result, lag) for lag in planted["lag"][side]) for side in (seen, ~seen)
     )

@@ -5,21 +5,9 @@ from functools import partial
 
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.report.parts import Listing, Part
+from wholeads.report.reading import rows_left_out
 from wholeads.report.verdict import Finding, Standing, Topic
 from wholeads.report.words import count, duration, listed, named, reading_notes
-
-REASONS = {
-    "duplicate": "duplicates",
-    "unlisted": "of IDs that are not in the animals table",
-    "false_detection": "lone detections that are probably false",
-    "ghost": "of IDs that are heard only amid another tag's pings",
-    "never_leaves": "of tags that never left a station",
-    "release": "records of a release",
-    "outside_tag_dates": "outside their tag's dates",
-    "outside_deployment": "outside their receiver's deployment",
-    "outside_the_chosen_times": "outside --start and --end",
-    "other_station": "at other stations",
-}
 
 
 def lag_text(result: DetectionAnalysis, lag: float) -> str:
@@ -67,18 +55,12 @@ def _visits(result: DetectionAnalysis) -> str:
 def check_parts(result: DetectionAnalysis) -> list[Part]:
     """Say what was read, used and left out, and why."""
     animals, timing = result.animals, result.timing
-    left_out = animals.filter(regex="^left_out_").sum()
-    reasons = [
-        f"{rows:,} {REASONS.get(reason, 'with ' + reason.replace('_', ' '))}"
-        for reason, rows in left_out.rename(lambda name: name.removeprefix("left_out_")).items()
-        if rows
-    ]
     summary = (
         f"Of {count(animals['rows_read'].sum(), 'row')} read, {animals['rows_used'].sum():,} were "
         f"used: {count(len(result.graph), 'animal')} at "
         f"{count(len(set(result.detected.station[result.detected.starts].tolist())), 'station')}."
     )
-    parts: list[Part] = [summary + (f" Left out: {listed(reasons, 12)}." if reasons else "")]
+    parts: list[Part] = [f"{summary} {rows_left_out(animals)}"]
     if timing.resolution >= 60:
         parts.append(
             f"Times are rounded to {duration(timing.resolution)}. Animals heard at the same "

@@ -1,7 +1,9 @@
 """The report of a tracks analysis."""
 
 from wholeads.report.parts import Report, sections
+from wholeads.report.planning import plan_parts
 from wholeads.report.tables import graphml
+from wholeads.report.tracks import effect_pictures
 from wholeads.report.tracks.comparison import comparison_parts
 from wholeads.report.tracks.findings import track_findings
 from wholeads.report.tracks.influence import influence_parts, influence_tables
@@ -9,6 +11,7 @@ from wholeads.report.tracks.maps import maps_parts
 from wholeads.report.tracks.methods import REFERENCES, tracks_methods
 from wholeads.report.tracks.order import front_parts, group_parts, leadership_tables, turning_parts
 from wholeads.report.tracks.paths import path_parts
+from wholeads.report.tracks.questions import question_parts, question_tables
 from wholeads.report.tracks.rules import rules_parts
 from wholeads.report.tracks.screening import track_check_parts
 from wholeads.report.verdict import Finding, Topic
@@ -24,6 +27,7 @@ def tracks_report(analysis: TrackAnalysis, found: list[Finding] | None = None) -
     check = track_check_parts(
         analysis.animals, analysis.suspects, unit=settings.unit, method=settings.method
     )
+    listings = question_parts(analysis)
     parts = {
         Topic.CHECK: [
             *reading_notes(analysis.provenance.notes),
@@ -35,11 +39,16 @@ def tracks_report(analysis: TrackAnalysis, found: list[Finding] | None = None) -
         Topic.FRONT: front_parts(analysis),
         Topic.TURNING: turning_parts(leadership),
         Topic.GROUP: group_parts(analysis),
+        Topic.EFFECTS: [*effect_pictures.trait_pictures(analysis), *listings[Topic.EFFECTS]],
+        Topic.PERIODS: [*effect_pictures.period_pictures(analysis), *listings[Topic.PERIODS]],
+        Topic.DYADS: [*effect_pictures.pair_pictures(analysis), *listings[Topic.DYADS]],
+        Topic.PLAN: plan_parts(analysis),
         Topic.COMPARISON: comparison_parts(analysis),
         Topic.RULES: rules_parts(analysis),
         Topic.MAPS: maps_parts(analysis),
     }
     optional = {
+        **question_tables(analysis),
         "rules.csv": analysis.rules,
         "custom_maps.csv": maps_table(analysis.maps, custom=True),
         "repeatability.csv": analysis.repeatability,
@@ -55,6 +64,7 @@ def tracks_report(analysis: TrackAnalysis, found: list[Finding] | None = None) -
             "suspects.csv": analysis.suspects,
             **influence_tables(analysis),
             **leadership_tables(leadership),
+            **({} if analysis.plan is None else {"plan.csv": analysis.plan}),
             "maps.csv": maps_table(analysis.maps),
             "tests.csv": analysis.tests,
             **{name: table for name, table in optional.items() if table is not None and len(table)},

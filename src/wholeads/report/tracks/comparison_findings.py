@@ -46,13 +46,12 @@ def comparison_findings(analysis: TrackAnalysis) -> Iterator[Finding]:
         yield _published(asked)
     if analysis.comparison.untested:
         text = f"The maps come with no test, because {analysis.comparison.untested}."
-        yield _finding(text, standing=Standing.ASKED if asked else Standing.ASIDE)
+        yield _finding(text, standing=Standing.MINOR if asked else Standing.ASIDE)
         return
     if found.empty:
-        standing = Standing.ASKED if asked else Standing.MINOR
-        yield _finding(_nothing_found(analysis), standing=standing)
+        yield _finding(_nothing_found(analysis), standing=Standing.MINOR)
     else:
-        yield _what_differs(analysis, found, Standing.ASKED if asked else Standing.FOUND)
+        yield _what_differs(analysis, found)
     if order_outlasts(study.plan.gap, analysis.animals):
         text = (
             "The order of the animals seldom changed within a trial, so the maps come with no "
@@ -73,7 +72,7 @@ def _who(analysis: TrackAnalysis) -> str:
     return capital(listed(_kind(analysis, category) for category in study.categories))
 
 
-def _what_differs(analysis: TrackAnalysis, found: pd.DataFrame, standing: Standing) -> Finding:
+def _what_differs(analysis: TrackAnalysis, found: pd.DataFrame) -> Finding:
     """Open with a rule that has a size, or else with the clearest place on a map."""
     measures = listed(
         (MEANINGS.get(name, name.replace("_", " ")) for name in found["measure"].unique()), 6
@@ -87,6 +86,11 @@ def _what_differs(analysis: TrackAnalysis, found: pd.DataFrame, standing: Standi
     rest += [
         "Leaders were named on other frames than were compared."
     ] * analysis.study.plan.holds_out
+    standing = Standing.FOUND if analysis.study.compare is None else Standing.MAIN
+    rivals = analysis.effects_given.query("predictor == @analysis.study.compare")
+    for rival, rows in rivals.groupby("goes_with"):
+        rest.append(f"This does not allow for {rival}, which goes with {analysis.study.compare}.")
+        standing = standing if rows["significant"].any() else Standing.ASIDE
     return _finding(
         text,
         standing=standing,
@@ -188,7 +192,7 @@ def _nothing_found(analysis: TrackAnalysis) -> str:
     if design.smallest_p > alpha:
         return (
             f"{who} could not have shown a difference in their rules: {trials} can be relabelled "
-            f"in only {design.arrangements} ways. More independent trials are needed."
+            f"in only {design.arrangements} ways. That takes more independent animals or groups."
         )
     if not comparison.exact and 1 / (comparison.resamples + 1) > alpha:
         return (

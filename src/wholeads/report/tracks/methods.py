@@ -1,5 +1,6 @@
 """The methods paragraph of a tracks report, with the run's real settings."""
 
+from wholeads.report.effects import PERIOD, effect_methods
 from wholeads.report.tracks.screening import track_check_methods
 from wholeads.report.words import BENJAMINI_HOCHBERG, SCHAERF, count, duration, listed
 from wholeads.tracks.analysis import TrackAnalysis
@@ -37,7 +38,32 @@ def tracks_methods(analysis: TrackAnalysis) -> str:
             f"({study.maps[0].min_count:,} against x alone, {study.maps[1].min_count:,} against "
             "y) were left out."
         )
-    return " ".join([*sentences, *_influence(analysis), *_comparison(analysis)])
+    return " ".join(
+        [*sentences, *_influence(analysis), *_comparison(analysis), *_questions(analysis)]
+    )
+
+
+def _questions(analysis: TrackAnalysis) -> list[str]:
+    effects, periods = analysis.effects, analysis.periods
+    sentences = [
+        "We described each group by its polarisation (the length of the mean unit heading), spread "
+        "(the mean distance from its centre), nearest-neighbour distance and speed."
+    ]
+    if periods is not None:
+        units = effects.loc[(effects["question"] == PERIOD) & effects["p"].notna(), "unit"]
+        names = listed(periods["period"].unique(), 12)
+        sentences.append(f"We measured the periods {names} on the whole study's scales and rule.")
+        if len(units):
+            sentences.append(
+                f"Changes were tested with {listed(units.unique())} as the units. For time in "
+                "front and being heeded, each animal's change was tested, and these were combined "
+                "by Simes's rule."
+            )
+    if analysis.answers.pairs is not None:
+        sentences.append(
+            "A pair's measures were its gain and its share of time within the radius of each other."
+        )
+    return [*sentences, *effect_methods(effects, analysis.leadership.alpha)]
 
 
 def _leadership(leadership: Leadership, *, radius: float, unit: str) -> str:

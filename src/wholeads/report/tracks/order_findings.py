@@ -13,6 +13,7 @@ from wholeads.report.words import (
     interval,
     listed,
     named,
+    out_of,
     p_text,
     percent,
     rounded,
@@ -106,7 +107,7 @@ def _front_of_study(leadership: Leadership) -> Iterator[Finding]:
     size = f"{percent(shares.median())} of the time"
     if len(shares) > 1:
         size = f"typically {size} (range {percent(shares.min())} to {percent(shares.max())})"
-    tally = f"{sure.sum() or 'none'} of {trials:,} trials"
+    tally = out_of(sure.sum(), trials, "trial")
     tally += f", where chance allows about {rounded(alpha * trials)}" if sure.any() else ""
     flags = best.loc[~sure, "front_flag"].value_counts()
     doubts = " ".join(
@@ -141,7 +142,7 @@ def _reversals(leadership: Leadership) -> Iterator[Finding]:
         by_front = "" if rows["turning"].any() else " by front position"
         outcome = f"no sure leader is named{by_front}{' there' * several}"
     trials = disputed or rows["trial"].nunique()
-    where = f" in {trials:,} of {len(leadership.groups):,} trials" * several
+    where = f" in {out_of(trials, len(leadership.groups), 'trial')}" * several
     shown = 0 if several else 1
     text = (
         f"The order reverses{where}, so {outcome}{''.join(f': {s}' for s in stretches[:shown])}. "
@@ -201,7 +202,7 @@ def _delays(links: pd.DataFrame, pairs: int, scope: str, where: str) -> str:
     if pairs == 1:
         return f"One animal turns first{scope}: {link}"
     return (
-        f"One animal turns before the other in {len(links):,} of {pairs:,} pairs{scope}. "
+        f"One animal turns before the other in {out_of(len(links), pairs, 'pair')}{scope}. "
         f"{'The clearest' if len(links) > 1 else 'That pair'}: {link}"
     )
 
@@ -281,17 +282,20 @@ def _across_trials(leadership: Leadership) -> Iterator[Finding]:
     """Name the animals that keep their place from trial to trial, whether first or last."""
     steady = leadership.across_trials.query("p_adjusted <= @leadership.alpha")
     habits = [
-        f"{named(row.animal)} {HABITS[row.order, row.in_leading_half > row.in_trailing_half]} "
-        "than most of its group "
-        + votes(
-            max(row.in_leading_half, row.in_trailing_half),
-            row.trials,
-            f"adjusted {p_text(row.p_adjusted)}",
-        )
-        for row in steady.itertuples()
+        f"{named(animal)} {', and '.join(map(_habit, own.itertuples()))}"
+        for animal, own in steady.groupby("animal", sort=False)
     ]
     if habits:
-        text = f"From trial to trial, {listed(habits[:2])}."
-        detail = f"Also, {listed(habits[2:])}." * (len(habits) > 2)
+        best, *others = habits
+        text = f"Compared with most of its group, {best}."
+        if others:
+            text += f" Others that keep their place: {len(others):,}."
+        detail = f"Of those, {'; '.join(others[:SHOWN])}." if others else ""
         p = steady["p_adjusted"].min()
         yield Finding(text, Topic.GROUP, Standing.FOUND, p, detail, "ranking")
+
+
+def _habit(row: pd.Series) -> str:
+    leading, trailing = row.in_leading_half, row.in_trailing_half
+    tally = votes(max(leading, trailing), row.trials, f"adjusted {p_text(row.p_adjusted)}")
+    return f"{HABITS[row.order, leading > trailing]} {tally}"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.report.verdict import Finding, Standing, Topic
-from wholeads.report.words import listed, rounded
+from wholeads.report.words import animals_of, listed, rounded
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.rules.curves import fit_rules
 
@@ -56,12 +56,12 @@ def rules_findings(analysis: TrackAnalysis) -> Iterator[Finding]:
 
 def _alignment_by_category(analysis: TrackAnalysis) -> str:
     aligned = [
-        name
+        animals_of(analysis.study.compare or "role", name)
         for name, rules in analysis.rules.groupby("category", sort=False)
         if ALIGNMENT in clear_habits(analysis, rules)[0]
     ]
     if aligned:
-        return f"Alignment is clear only in the category {listed(aligned)}."
+        return f"Alignment is clear only in {listed(aligned)}."
     return "They show no clear alignment."
 
 

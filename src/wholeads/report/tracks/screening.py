@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from wholeads.report.parts import Listing, Part
+from wholeads.report.reading import rows_left_out
 from wholeads.report.verdict import Finding, Standing, Topic
 from wholeads.report.words import count, duration, in_trial, listed, named
 from wholeads.tracks.screening.check import BODY_POINT
@@ -132,17 +133,10 @@ def _names(rows: pd.DataFrame, animals: pd.DataFrame) -> pd.Series:
 
 def _totals(animals: pd.DataFrame) -> str:
     text = (
-        f"Read {count(len(animals), 'track')} in {count(animals['trial'].nunique(), 'trial')}, "
-        f"with {count(int(animals['frames_seen'].sum()), 'position')}, of which "
-        f"{int(animals['frames_used'].sum()):,} were used."
+        f"Of {count(int(animals['frames_seen'].sum()), 'position')} in "
+        f"{count(len(animals), 'track')}, {int(animals['frames_used'].sum()):,} were used. "
+        f"{rows_left_out(animals)}"
     )
-    dropped = animals.filter(like="left_out_").sum()
-    rows = [
-        f"{int(number):,} ({str(reason).removeprefix('left_out_').replace('_', ' ')})"
-        for reason, number in dropped[dropped > 0].items()
-    ]
-    if rows:
-        text += f" Rows and positions left out: {listed(rows, len(rows))}."
     reasons = animals.loc[animals["left_out"] != "", "left_out"].value_counts()
     if len(reasons):
         text += f" Tracks left out: {listed(f'{n:,} ({why})' for why, n in reasons.items())}."
@@ -158,7 +152,7 @@ def _lesser_faults(animals: pd.DataFrame, suspects: pd.DataFrame, method: str) -
         (shared, f"Gaps in which two animals could have changed names: {shared:,}."),
         (turned, f"Moments at which the order of two animals reverses for good: {turned:,}."),
         (jumps, f"Jumps far longer than the steps around them: {jumps:,} ({done})."),
-        (merged, f"Positions shared exactly by two animals: {merged:,} ({done})."),
+        (merged and done == "kept", f"Positions shared by two animals: {merged:,} (kept)."),
     )
     return [text for number, text in faults if number]
 
