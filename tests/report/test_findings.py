@@ -73,7 +73,7 @@ def test_alignment_in_one_category_is_not_denied_for_all(sexes, monkeypatch):
 
 
 def test_findings_need_no_matplotlib(sexes, tmp_path):
-    detections = wl.analyse_detections(wl.simulate.simulate_visits("following"), plan=True)
+    detections = wl.analyse_detections(wl.simulate.simulate_visits("following"))
     (tmp_path / "results").write_bytes(pickle.dumps([replace(sexes[1]), detections]))
     code = (
         "import pickle, sys; results = pickle.load(open('results', 'rb'));"

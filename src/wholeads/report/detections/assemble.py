@@ -31,7 +31,7 @@ def detections_report(result: DetectionAnalysis, found: list[Finding] | None = N
         Topic.COMPANIONS: pictures.companion_parts(result),
         Topic.EFFECTS: [*effect_pictures.trait_pictures(result), *listings[Topic.EFFECTS]],
         Topic.PERIODS: [*effect_pictures.period_pictures(result), *listings[Topic.PERIODS]],
-        Topic.DYADS: [*effect_pictures.pair_pictures(result), *listings[Topic.DYADS]],
+        Topic.DYADS: listings[Topic.DYADS],
         Topic.PLAN: plan_parts(result),
         Topic.CLASSES: pictures.trait_parts(result),
         Topic.RHYTHMS: pictures.rhythm_parts(result),
