@@ -83,7 +83,7 @@ def test_the_record_lists_settings_and_files(saved):
 
 def test_a_failure_while_drawing_leaves_the_last_run_whole(result, saved, monkeypatch):
     before = contents(saved)
-    monkeypatch.setattr(render, "save_picture", lambda *_: 1 / 0)
+    monkeypatch.setattr(render, "rendered", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         result.save(saved)
     assert contents(saved) == before

@@ -3,113 +3,123 @@
 It takes pictures from its standard input and ends when that closes, so it never outlives the run.
 """
 
+from __future__ import annotations
+
 import gc
 import os
 import pickle
 import subprocess
 import sys
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from importlib import import_module
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wholeads.report.parts import Picture
-    from wholeads.resampling.executor import Progress
+    from wholeads.report.parts import Part, Picture
 
+# The contents of a picture's files, by their kind.
+Files = dict[str, bytes]
 # The second process draws this many in the time that the first would need to load Matplotlib.
-WORTH_JOINING = 4
-_second: ContextVar[Any] = ContextVar("second", default=None)
+WORTH_JOINING = 5
+
+
+class SecondProcess:
+    """The process, and the pictures that it has been given."""
+
+    def __init__(self) -> None:
+        self.given: dict[Picture, Future[Files]] = {}
+        self._thread = ThreadPoolExecutor(1)
+        self._process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        )
+
+    def give(self, pictures: Iterable[Picture]) -> None:
+        """Queue those that are new."""
+        for picture in _largest_first(pictures):
+            if picture not in self.given:
+                self.given[picture] = self._thread.submit(self._exchange, picture)
+
+    def close(self) -> None:
+        """End the process, whatever it is doing."""
+        self._process.kill()
+        self._thread.shutdown(cancel_futures=True)
+        self._process.communicate()
+
+    def _exchange(self, picture: Picture) -> Files:
+        self._process.stdin.write(pickle.dumps(picture))
+        self._process.stdin.flush()
+        return pickle.load(self._process.stdout)
+
+
+_second: ContextVar[SecondProcess | None] = ContextVar("second", default=None)
 
 
 @contextmanager
 def second_process() -> Iterator[None]:
     """Let another process share the drawing of the reports that are saved within."""
-    if os.environ.get("NUMBA_NUM_THREADS") == "1":
-        yield
-        return
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-    )
-    token = _second.set(process)
+    second = None if os.environ.get("NUMBA_NUM_THREADS") == "1" else SecondProcess()
+    token = _second.set(second)
     try:
         yield
     finally:
         _second.reset(token)
-        process.kill()
-        process.communicate()
+        if second:
+            second.close()
 
 
-@contextmanager
-def drawing(
-    pictures: "Sequence[Picture]", folder: Path, progress: "Progress | None"
-) -> Iterator[None]:
-    """Save the pictures in `folder`, starting while the body runs if there is a second process."""
-    waiting = deque(sorted(pictures, key=lambda picture: picture.size[0] * picture.size[1]))
-    saved: set[str] = set()
+def begin_drawing(sections: Iterable[Sequence[Part]]) -> None:
+    """Give the pictures among these parts to the second process, if there is one."""
+    from wholeads.report.parts import Picture
 
-    def draw(queue: "deque[Picture]", save: "Callable[[Picture], object]") -> None:
-        for picture in _taken(queue):
-            save(picture)
-            saved.add(picture.name)
-            if progress:
-                progress("Drawing figures", len(saved), len(pictures))
-
-    if (process := _second.get()) is None:
-        yield
-    else:
-        with ThreadPoolExecutor(1) as thread:
-            there = thread.submit(draw, waiting, lambda picture: _send(process, picture, folder))
-            try:
-                yield
-                if len(waiting) > WORTH_JOINING:
-                    draw(waiting, _saver(folder))
-                there.exception()
-            except BaseException:
-                process.kill()
-                raise
-    # If the other process failed, its picture fails again here, where the error can be seen.
-    if left := deque(picture for picture in pictures if picture.name not in saved):
-        draw(left, _saver(folder))
+    if second := _second.get():
+        second.give(part for parts in sections for part in parts if isinstance(part, Picture))
 
 
-def _taken(queue: "deque[Picture]") -> "Iterator[Picture]":
-    with suppress(IndexError):
-        while True:
-            yield queue.pop()
+def drawn(pictures: Sequence[Picture]) -> Iterator[tuple[Picture, Files]]:
+    """Yield every picture with its files, drawing here what the second process has not begun.
+
+    A picture that fails there is drawn here too, where its error can be seen.
+    """
+    there: dict[Picture, Future[Files]] = {}
+    if second := _second.get():
+        second.give(pictures)
+        there, second.given = second.given, {}
+    joins = sum(not future.done() for future in there.values()) > WORTH_JOINING
+    if joins:
+        import_module("wholeads.report.render")
+    for picture in _largest_first(pictures):
+        if picture not in there or (joins and there[picture].cancel()):
+            there.pop(picture, None)
+            yield picture, _here(picture)
+    for picture in filter(there.__contains__, pictures):
+        yield picture, _here(picture) if there[picture].exception() else there[picture].result()
 
 
-def _saver(folder: Path) -> "Callable[[Picture], None]":
+def _largest_first(pictures: Iterable[Picture]) -> list[Picture]:
+    """Leave the quick ones for last, so that both processes end together."""
+    return sorted(pictures, key=lambda picture: -picture.size[0] * picture.size[1])
+
+
+def _here(picture: Picture) -> Files:
     from wholeads.report import render
 
-    return lambda picture: render.save_picture(picture, folder)
-
-
-def _send(process: Any, picture: "Picture", folder: Path) -> None:
-    process.stdin.write(pickle.dumps((picture, folder)))
-    process.stdin.flush()
-    pickle.load(process.stdout)
+    return render.rendered(picture)
 
 
 def _serve() -> None:
     gc.disable()
-    from wholeads.report.render import save_picture, warm_up
-
-    import_module("wholeads.plots")
-    warm_up()
+    import_module("wholeads.report.render").warm_up()
     gc.freeze()
     with suppress(EOFError):
         while True:
-            save_picture(*pickle.load(sys.stdin.buffer))
-            pickle.dump(None, sys.stdout.buffer)
+            sys.stdout.buffer.write(pickle.dumps(_here(pickle.load(sys.stdin.buffer))))
             sys.stdout.buffer.flush()
             gc.collect()
 

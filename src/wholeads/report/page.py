@@ -7,14 +7,14 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from wholeads.report.parts import Listing, Picture, Report
+from wholeads.report.parts import Listing, Picture
 from wholeads.version import __version__
 
 ROWS_SHOWN = 40
 
 
-def render_page(report: Report, figures: Path) -> str:
-    """Fill in the template, embedding the figures that were saved in `figures`."""
+def page_template(figures: Path) -> jinja2.Template:
+    """Return the page, to be rendered with a `report` once its figures are saved in `figures`."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("wholeads.report"),
         autoescape=True,
@@ -29,8 +29,9 @@ def render_page(report: Report, figures: Path) -> str:
         embedded=lambda name: base64.b64encode((figures / f"{name}.png").read_bytes()).decode(),
         top_rows=lambda rows: [map(_cell, row) for row in rows[:ROWS_SHOWN].itertuples(False)],
     )
-    template = environment.get_template("page.html")
-    return template.render(report=report, version=__version__, rows_shown=ROWS_SHOWN)
+    return environment.get_template(
+        "page.html", None, {"version": __version__, "rows_shown": ROWS_SHOWN}
+    )
 
 
 def _cell(value: object) -> tuple[str, float | None]:

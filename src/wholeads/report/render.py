@@ -1,4 +1,4 @@
-"""One picture as a PNG and a PDF file, with as little measuring of text as a tidy layout needs."""
+"""One picture as PNG and as PDF, with as little measuring of text as a tidy layout needs."""
 
 import os
 import warnings
@@ -27,12 +27,6 @@ DOTS_PER_INCH = 200
 MOST_STEPS = 5
 FONT, SMALL_FONT = "DejaVu Sans", "DejaVu Sans, Latin part"
 LETTERS = "".join(map(chr, [*range(0x20, 0x7F), *range(0xA0, 0x100)])) + "\u2212…→"
-
-
-def save_picture(picture: Picture, folder: Path) -> None:
-    """Save a figure as PNG and as PDF."""
-    for kind, content in rendered(picture).items():
-        (folder / f"{picture.name}.{kind}").write_bytes(content)
 
 
 def warm_up() -> None:
