@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,14 @@ WINDOW_PER_LAG = 1.5
 DRAWS = 3000
 
 
+class _Following(NamedTuple):
+    """What the pilot shows: a share of visits, a lag, and whether any link is significant."""
+
+    share: float
+    lag: float
+    found: bool
+
+
 def detection_power(analysis: "DetectionAnalysis") -> pd.DataFrame:
     """Return the rows of `plan.csv`. There are none if the pilot is too small to tell."""
     days = np.ptp(analysis.detected.time) / DAY
@@ -58,10 +66,10 @@ def detection_power(analysis: "DetectionAnalysis") -> pd.DataFrame:
     if analysis.model is None or not analysis.model.tested.any():
         return plan_table([], size, ["lag"])
     tested = analysis.model.keep(analysis.model.tested)
-    followed, lag = _own_following(tested, analysis.alpha)
-    tests, noise = _trait_tests(analysis, analysis.model, lag), partial(_noise, size.count)
+    own = _own_following(tested, analysis.alpha)
+    tests, noise = _trait_tests(analysis, analysis.model, own.lag), partial(_noise, size.count)
     traits = list(trait_rows(tests, OUTCOMES, size, noise))
-    link = list(_link_rows(analysis, tested, followed, lag, size))
+    link = list(_link_rows(analysis, tested, own, size))
     return plan_table(
         traits + link if analysis.settings["traits_asked"] else link + traits, size, ["lag"]
     )
@@ -101,17 +109,17 @@ def _noise(tags: int, _outcome: str, more: int, longer: int) -> float:
 
 
 def _link_rows(
-    analysis: "DetectionAnalysis", tested: Model, followed: float, lag: float, size: Size
+    analysis: "DetectionAnalysis", tested: Model, own: _Following, size: Size
 ) -> Iterator[Row]:
     """Plant following in tested pairs drawn at random, in place of their own order."""
     rng = stream(analysis.settings["seed"], "plan")
-    pilot = as_pilot(tested, lag, rng, analysis.executor)
+    pilot = as_pilot(tested, own.lag, rng, analysis.executor)
     # Some followed visits go unheard, or merge with the follower's others.
-    own = min(followed / max(np.max(pilot.adds[0] - pilot.adds[1]), followed, 1e-9), 1)
+    share = own.share / max(np.max(pilot.adds[0] - pilot.adds[1]), own.share, 1e-9)
     rows = np.resize(rng.permutation(len(pilot.pairs)), DRAWS)
     followers = pilot.pairs[rows, 1]
     links, families = analysis.pairs["significant"].sum(), 1 + (analysis.roles is not None)
-    for effect, as_in_pilot in effects_to_plant(SHARES, own).items():
+    for effect, as_in_pilot in effects_to_plant(SHARES, share).items():
         p = {longer: pilot.p_values(rows, effect, longer, rng) for longer in MAIN_MULTIPLES}
         for more, longer, sizes in size.grid(by_length=True):
             pairs = len(tested.encounters.pairs) * more * (more * size.count - 1) / (size.count - 1)
@@ -122,9 +130,10 @@ def _link_rows(
                 "effect": effect,
                 "effect_unit": SHARE_UNIT,
                 "as_in_pilot": as_in_pilot,
+                "pilot_found": own.found,
                 **link_power(partial(_found, p[longer]), followers, max(size.length, 1)),
                 "power_adjusted": (p[longer] <= level).mean(),
-                "lag": lag,
+                "lag": own.lag,
             }
 
 
@@ -133,7 +142,7 @@ def _found(p: np.ndarray, factor: float) -> np.ndarray:
     return (factor * special.ndtri(p / 2) <= special.ndtri(LEVEL / 2)).astype(float)
 
 
-def _own_following(tested: Model, alpha: float) -> tuple[float, float]:
+def _own_following(tested: Model, alpha: float) -> _Following:
     """Return the median share and lag of the pilot's links, or the share of its surest pair."""
     routines, order, links = tested.routines, tested.order, pair_links(tested)
     windows = np.array(routines.scales.windows)
@@ -147,4 +156,4 @@ def _own_following(tested: Model, alpha: float) -> tuple[float, float]:
         reached = np.maximum.accumulate(np.pad(excess, ((0, 0), (1, 0))), axis=1)
         halfway = zip(counts / 2, reached, strict=True)
         lag = np.median([np.interp(half, each, [0, *windows]) for half, each in halfway])
-    return share, significant_digits(lag)
+    return _Following(share, significant_digits(lag), bool(sure.any()))

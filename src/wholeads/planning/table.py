@@ -50,17 +50,25 @@ def plan_table(rows: Iterable[Mapping[str, object]], size: Size, extra: list[str
     columns = [
         *(*QUESTION[:3], "size", "effect", "power", "power_low"),
         *("power_high", "power_adjusted", "size_unit", size.count_name, size.length_name),
-        *("effect_unit", "as_in_pilot", *QUESTION[3:], *extra),
+        *("effect_unit", "as_in_pilot", "pilot_found", *QUESTION[3:], *extra),
     ]
     table = pd.DataFrame(list(rows), columns=columns)
     text = [*QUESTION, "size_unit", "effect_unit"]
-    table = table.astype(dict.fromkeys(text, "str") | {"as_in_pilot": bool})
+    table = table.astype(dict.fromkeys(text, "str") | {"as_in_pilot": bool, "pilot_found": bool})
     return table.round(dict.fromkeys(table.filter(like="power"), 3))
 
 
 def questions(plan: pd.DataFrame) -> list[pd.DataFrame]:
     """Split a plan into its questions, in order."""
     return [rows for _, rows in plan.groupby(QUESTION, dropna=False, sort=False)]
+
+
+def effect_to_quote(rows: pd.DataFrame) -> float:
+    """Return the pilot's own effect, unless that is only the luckiest of many pairs'."""
+    own, first = rows["as_in_pilot"], rows.iloc[0]
+    if own.any() and (first["pilot_found"] or first["question"] == TRAIT):
+        return rows["effect"][own].iloc[0]
+    return rows["effect"][~own].unique()[-2]
 
 
 def size_axes(rows: pd.DataFrame) -> list[str]:

@@ -39,6 +39,7 @@ def _one_test(
     of_number = pd.isna(test["level"])
     about = {
         "question": TRAIT,
+        "pilot_found": test["p"] <= LEVEL,
         **test[["predictor", "outcome", "level", "versus"]].to_dict(),
         "effect_unit": f"{unit} per unit of the trait" if of_number else f"difference in {unit}",
     }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @styled
 def plot_power(plan: pd.DataFrame, *, along: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw a line of power for each planted effect, with a 95% band on the pilot's own.
+    """Draw a line of power for each planted effect, with a 95% band on the one that is quoted.
 
     More tags, or more trials of other animals, do not change the test of one link. Along those, the
     power that is left after adjusting over all pairs is drawn.
@@ -52,10 +52,11 @@ def plot_power(plan: pd.DataFrame, *, along: str | None = None, ax: Axes | None 
     shades = colormaps["Blues"](np.linspace(0.4, 1, rows["effect"].nunique()))
     for shade, (effect, line) in zip(shades, rows.groupby("effect"), strict=True):
         size, power = line[along], line["power" if single else "power_adjusted"]
-        if not line["as_in_pilot"].any():
-            ax.plot(size, power, color=shade, label=f"{effect:g}")
+        name = f"{effect:g}" + " (pilot)" * bool(line["as_in_pilot"].any())
+        if effect != table.effect_to_quote(rows):
+            ax.plot(size, power, color=shade, label=name)
             continue
-        ax.plot(size, power, "o-", color=LEADER, ms=3, zorder=3, label=f"{effect:g} (pilot)")
+        ax.plot(size, power, "o-", color=LEADER, ms=3, zorder=3, label=name)
         if single:
             band = line["power_low"], line["power_high"]
             ax.fill_between(size, *band, color=LEADER, alpha=0.15, lw=0)

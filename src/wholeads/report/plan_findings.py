@@ -42,17 +42,16 @@ def plan_findings(result: Planned) -> list[Finding]:
 
 
 def main_questions(plan: pd.DataFrame) -> list[pd.DataFrame]:
-    """Return the first few questions, and that of one link."""
-    return [
-        rows
-        for place, rows in enumerate(table.questions(plan))
-        if place < MOST_FIRST or rows["question"].iloc[0] == table.LINK
-    ]
+    """Return the first few questions and that of one link. In pairs, `heeded` repeats `heeds`."""
+    distinct = {tuple(rows["power"]): rows for rows in reversed(table.questions(plan))}
+    questions = sorted(distinct.values(), key=lambda rows: rows.index[0])
+    links = [rows for rows in questions[MOST_FIRST:] if rows["question"].iloc[0] == table.LINK]
+    return questions[:MOST_FIRST] + links
 
 
 def _needed(rows: pd.DataFrame) -> str:
     """Name the smallest study that is enough, growing along one axis if that will do."""
-    rows = rows[rows["effect"] == effect_to_quote(rows)]
+    rows = rows[rows["effect"] == table.effect_to_quote(rows)]
     axes = [axis for axis in table.size_axes(rows) if table.helped_by(rows, axis)]
     cost = (rows[table.size_axes(rows)] / rows[table.size_axes(rows)].min()).prod(axis=1)
     ways = [*(table.along(rows, axis) for axis in axes), rows.loc[cost.sort_values().index]]
@@ -60,26 +59,22 @@ def _needed(rows: pd.DataFrame) -> str:
     pilot, best = rows.loc[cost.idxmin()], rows.loc[rows["power"].idxmax()]
     start = f"To find {_aim(pilot)} at p <= {table.LEVEL}, "
     if pilot["power"] >= table.ENOUGH:
-        return f"{start}a study like this one ({_size(pilot, axes)}) has {_power(pilot)}."
+        return f"{start}this run's size is enough: {_size(pilot, axes)}, for {_power(pilot)}."
     now = f"where this run has {_percent(pilot['power'])}."
     if len(enough):
         return f"{start}plan on {_size(enough.iloc[0], axes)}: {_power(enough.iloc[0])}, {now}"
-    return f"{start}even {_size(best, axes)} would give only {_power(best)}, {now}"
-
-
-def effect_to_quote(rows: pd.DataFrame) -> float:
-    """Return the pilot's own effect, or the middle one if it shows none."""
-    own = rows["effect"][rows["as_in_pilot"]]
-    return own.iloc[0] if len(own) else rows["effect"].quantile(0.5, "higher")
+    return f"{start}even {_size(best, axes)} would give {_power(best)}, {now}"
 
 
 def _aim(row: pd.Series) -> str:
-    effect, own = rounded(row["effect"]), ", as in this run," if row["as_in_pilot"] else ""
+    effect, own = rounded(row["effect"]), ""
+    if row["as_in_pilot"]:
+        own = " (as in this run)" if row["pilot_found"] else " (this run's unsure estimate)"
     if row["question"] == table.TRAIT:
         trait, outcome = row["predictor"], row["outcome"].replace("_", " ")
         if pd.isna(row["level"]):
             return f"a change in {outcome} of {effect} per unit of {trait}{own}"
-        sides = f"{row['level']} and {row['versus']} ({trait})"
+        sides = f"{trait} {row['level']} and {row['versus']}"
         return f"a difference in {outcome} of {effect} between {sides}{own}"
     if "lag" not in row:
         return f"that one animal heeds another with a gain of {effect}{own}"

@@ -12,7 +12,7 @@ from wholeads.planning import table
 from wholeads.plots.names import label
 from wholeads.plots.planning import plot_power
 from wholeads.report.parts import Listing, Part, Picture
-from wholeads.report.plan_findings import Planned, effect_to_quote, main_questions
+from wholeads.report.plan_findings import Planned, main_questions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,7 +43,7 @@ def plan_parts(result: Planned) -> list[Part]:
         )
     figure = (
         f"Power as the {count_name} or the {length_name} grow, with the other as in this run. Each "
-        "line is a planted effect. The band is the 95% range for the effect that this run shows, "
+        "line is a planted effect. The band is the 95% range for the effect quoted above, "
         f"and the dotted line marks {table.ENOUGH:.0%}."
     )
     listing = (
@@ -58,7 +58,7 @@ def plan_parts(result: Planned) -> list[Part]:
 
 
 def _main_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    rows = rows[rows["effect"] == effect_to_quote(rows)]
+    rows = rows[rows["effect"] == table.effect_to_quote(rows)]
     axes = table.size_axes(rows)
     rows = pd.concat(table.along(rows, axis) for axis in axes).drop_duplicates(axes)
     multiples = (rows[axes] / rows[axes].min()).prod(axis=1).round()

@@ -92,6 +92,7 @@ def _link_rows(heeding: Influence, size: Size) -> Iterator[Row]:
                 "effect": effect,
                 "effect_unit": GAIN_UNIT,
                 "as_in_pilot": as_in_pilot,
+                "pilot_found": len(links) > 0,
                 **link_power(power_at, followers, freedom.sum()),
                 "power_adjusted": power_at(level=level).mean(),
                 "trials_together": again * round(pairs["together"].median()),
