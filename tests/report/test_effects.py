@@ -68,20 +68,20 @@ def test_a_null_result_gives_both_ends_of_its_interval():
         (("mass",), "trait", {}, "front", "Animals with lower mass lead: they are more often"),
         (SEX, "trait", {}, "speed", "Groups of females move faster than groups of males"),
         (("kin", "yes", "no"), "pair", {}, "heeds", "Pairs with kin = no heed each other more"),
-        (("period", "B", "A"), "period", {}, "heeds", "Animals heed others more in the period 'A'"),
+        (("period", "B", "A"), "period", {}, "heeds", "Animals heed others more in 'A'"),
         (
             ("period", "B", "A"),
             "period",
             {"individual": "ash"},
             "delay",
-            "Animal ash turns earlier in the period 'B' than in 'A'",
+            "Animal ash turns earlier in 'B' than in 'A'",
         ),
         (
             ("sex:period", "male", "female"),
             "trait by period",
             {"period": "B", "period_versus": "A"},
             "front",
-            "Relative to females, males are more often in front in the period 'A' than in 'B'",
+            "Relative to females, males are more often in front in 'A' than in 'B'",
         ),
     ],
 )

@@ -54,7 +54,8 @@ def test_the_page_loses_no_finding_and_names_no_folder(sexes):
     page = result.save(folder / "out").read_text("utf-8").replace("&#39;", "&#x27;")
     verdict, _, sections = page.partition("<main>")
     assert all(escape(text) in verdict for text in result.findings) and "<img" in verdict
-    assert all(escape(str(finding)) in sections for finding in track_findings(result))
+    for finding in track_findings(result):
+        assert escape(finding.text) in sections and escape(finding.detail) in sections
     assert str(folder.parent) not in page and "<early>" not in page
     for name in ("effects", "periods", "changes", "period_groups", "group_timeline"):
         assert len(pd.read_csv(folder / "out" / f"{name}.csv"))

@@ -272,7 +272,7 @@ def _turned(row: pd.Series, outcome: Outcome) -> _Effect:
 
 
 def _in_periods(one: str, other: str) -> str:
-    return f" in the period '{one}' than in '{other}'"
+    return f" in '{one}' than in '{other}'"
 
 
 def _sides(row: pd.Series, whole: str) -> list[str]:

@@ -79,4 +79,7 @@ def opening(findings: Iterable[Finding]) -> list[Finding]:
             turns[finding.standing, finding.topic] += 1
     ranked = sorted(places, key=places.__getitem__)
     seated = [*ranked[:1], *sorted(ranked[1:], key=lambda finding: not finding.warns)]
-    return [finding for finding in ranked if finding in seated[:MOST_FINDINGS]]
+    groups = list(dict.fromkeys((finding.standing, finding.topic) for finding in ranked))
+    return sorted(
+        seated[:MOST_FINDINGS], key=lambda each: groups.index((each.standing, each.topic))
+    )

@@ -38,9 +38,9 @@ def out_of(hits: int, total: int, noun: str) -> str:
 
 
 def listed(items: Iterable[object], most: int = 5) -> str:
-    """Write "a, b and c", ending in "and 4 more" past `most` items."""
+    """Write "a, b and c", ending in "and 4 more" past `most` items, if that is shorter."""
     words = [str(item) for item in items]
-    if len(words) > most:
+    if len(words) > most + 1:
         words = [*words[:most], f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 

@@ -94,7 +94,7 @@ def _links(result: DetectionAnalysis) -> Iterator[Finding]:
             f"{percent(link.strength_high)})" * (link.kind != "avoids")
             for link in others
         )
-        text = f"Also, {listed(brief, NAMED_LINKS)}."
+        text = f"Among the other links, {listed(brief, NAMED_LINKS)}."
         yield Finding(text, Topic.LINKS, Standing.FOUND, p=0)
     louder = direct[(direct["kind"] != "avoids") & (direct["leaves_first"] < LEAVES_LAST)]
     if len(louder):
@@ -230,12 +230,15 @@ def _company(result: DetectionAnalysis) -> Iterator[Finding]:
         yield Finding(text, Topic.COMPANIONS, Standing.ASIDE if together else Standing.MINOR)
     steady = order[order["significant"]]
     if len(steady) and len(order) > 2:
-        sides = (
-            f"{listed(map(named, own['animal']), 4)} {'tends' if len(own) == 1 else 'tend'} to "
-            f"come {side}"
-            for side, own in steady.groupby("tends_to_come")
+        sides = steady.groupby("tends_to_come")["animal"]
+        best = next(steady.itertuples())
+        tally = listed(f"{len(own):,} {side}" for side, own in sides)
+        text = (
+            f"Some animals keep a place among their companions ({tally}). The clearest: "
+            f"{named(best.animal)} came first {best.first:,.0f} times and last {best.last:,.0f}, "
+            f"where routine explains {best.expected_first:,.0f} and {best.expected_last:,.0f} "
+            f"(adjusted {p_text(best.p_adjusted)})."
         )
-        p = steady["p_adjusted"].max()
-        text = f"Among their companions, {', and '.join(sides)} (largest adjusted {p_text(p)})."
+        detail = " ".join(f"{side.title()}: {listed(map(named, own), 8)}." for side, own in sides)
         standing = Standing.ASIDE if len(result.graph.edges) == 1 else Standing.FOUND
-        yield Finding(text, Topic.COMPANIONS, standing, steady["p_adjusted"].min(), figure="order")
+        yield Finding(text, Topic.COMPANIONS, standing, best.p_adjusted, detail, "order")

@@ -35,8 +35,9 @@ def _of_periods(result: DetectionAnalysis, amount: Finding) -> Iterator[Finding]
         f"{percent(max(row.following, 0))} in '{row.period}'"
         for row in result.periods.dropna(subset="following").itertuples()
     ]
-    detail = f"Arrivals that trail another's, beyond chance: {listed(levels, 8)}." * bool(levels)
-    amount = replace(amount, detail=f"{detail} {amount.detail}".strip())
+    if levels:
+        told = f"Arrivals that trail another's, beyond chance: {listed(levels, 8)}."
+        amount = replace(amount, detail=f"{told} {amount.detail}".strip())
     partners = result.effects.query("question == @PERIOD and outcome == 'partners'")
     p = partners["p_adjusted"].min()
     if not partners["significant"].any():

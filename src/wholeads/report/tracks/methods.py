@@ -4,6 +4,7 @@ from wholeads.report.effects import PERIOD, effect_methods
 from wholeads.report.tracks.screening import track_check_methods
 from wholeads.report.words import BENJAMINI_HOCHBERG, SCHAERF, count, duration, listed
 from wholeads.tracks.analysis import TrackAnalysis
+from wholeads.tracks.effects.changes import OF_ONE_ANIMAL
 from wholeads.tracks.order import blocks
 from wholeads.tracks.order.all_trials import Leadership
 from wholeads.tracks.rules import gains
@@ -50,7 +51,8 @@ def _questions(analysis: TrackAnalysis) -> list[str]:
         "(the mean distance from its centre), nearest-neighbour distance and speed."
     ]
     if periods is not None:
-        units = effects.loc[(effects["question"] == PERIOD) & effects["p"].notna(), "unit"]
+        means = effects[~effects["outcome"].isin(OF_ONE_ANIMAL) & effects["p"].notna()]
+        units = means.loc[means["question"] == PERIOD, "unit"]
         names = listed(periods["period"].unique(), 12)
         sentences.append(f"We measured the periods {names} on the whole study's scales and rule.")
         if len(units):
