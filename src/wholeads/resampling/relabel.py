@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -104,7 +104,7 @@ class Design:
     def draw(self, seed: int, batch: range, *key: int | str) -> np.ndarray:
         """Return random labellings as (labelling, item)."""
         rng = stream(seed, "relabel", *key, batch.start)
-        return self._read(
+        return self.read(
             (rng.permuted(np.tile(s.observed, (len(batch), 1)), axis=1) for s in self.shuffles),
             len(batch),
         )
@@ -119,9 +119,10 @@ class Design:
         for shuffle in self.shuffles:
             rank, own = np.divmod(rank, shuffle.ways)
             chosen.append(shuffle.nth(own))
-        return self._read(chosen, len(batch))
+        return self.read(chosen, len(batch))
 
-    def _read(self, chosen: Iterable[np.ndarray], size: int) -> np.ndarray:
+    def read(self, chosen: Iterable[np.ndarray], size: int) -> np.ndarray:
+        """Return the labellings in which each shuffle's movers carry the `chosen` kinds."""
         labels = np.tile(self.labels, (size, 1))
         for shuffle, kinds in zip(self.shuffles, chosen, strict=True):
             labels[:, shuffle.items] = shuffle.kinds[kinds[:, shuffle.mover], shuffle.place]
@@ -163,11 +164,6 @@ def design(items: Sequence[Item]) -> Design:
         scheme.append("whole sets of trials that share animals" if shared else "whole trials")
         blocks.append(uniform)
     return Design(labels, unit, tuple(dict.fromkeys(scheme)), tuple(map(_shuffle, blocks)))
-
-
-def with_blocks(design: Design, blocks: Iterable[Block]) -> Design:
-    """Return a design with the same labels, which move only within these blocks."""
-    return replace(design, shuffles=tuple(map(_shuffle, blocks)))
 
 
 def within_blocks(labels: np.ndarray, block: np.ndarray) -> Design:

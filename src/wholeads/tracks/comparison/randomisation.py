@@ -62,6 +62,12 @@ class Comparison:
     exact: bool = False
     untested: str = ""
 
+    @classmethod
+    def without_tests(cls, reason: str) -> "Comparison":
+        """Return a comparison that only says why there is none."""
+        empty = pd.DataFrame(columns=TEST + RESULTS).astype(dict.fromkeys(RESULTS, float))
+        return cls(empty, np.empty((0, 0)), {}, untested=reason)
+
     def __repr__(self) -> str:
         return f"<Comparison: {len(self.tests)} tests, {self.resamples} relabellings>"
 
@@ -140,8 +146,7 @@ def compare_categories(
     """
     check_test_options(seed=seed, resamples=resamples)
     if reason := why_untested(study):
-        empty = pd.DataFrame(columns=TEST + RESULTS).astype(dict.fromkeys(RESULTS, float))
-        return Comparison(empty, np.empty((0, 0)), {}, untested=reason)
+        return Comparison.without_tests(reason)
     design, labels = study.design, study.design.labels[None]
     draws, exact = design.draws(resamples or RESAMPLES)
     statistics = _calibrated(study, seed, exact)
