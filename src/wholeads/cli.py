@@ -1,8 +1,5 @@
 """The command line: a thin layer over `import wholeads`."""
 
-import atexit
-import gc
-import os
 import signal
 import sys
 from collections.abc import Callable
@@ -15,6 +12,7 @@ import wholeads as wl
 from wholeads.options import DETECTIONS, TRACKS, Option
 from wholeads.report.drawing import second_process
 from wholeads.run_record import RUN_RECORD
+from wholeads.startup import tune_process
 from wholeads.terminal import print_wrapped, printable, progress_bar
 
 app = typer.Typer(
@@ -302,11 +300,7 @@ def _run(
 
 def main() -> None:
     """Run the command. What the user can put right is told in one message, with no traceback."""
-    # Matrix products run on one thread, so a pool of them would only delay the start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage, and looking through them is a sixth of a small run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:

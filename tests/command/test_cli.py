@@ -17,6 +17,7 @@ TRACKS = "frame,animal,x,y\n" + "".join(f"{n},a,{n},0\n{n},b,{n},5\n" for n in r
 def run(tmp_path, monkeypatch, capsys):
     """Run the command in a scratch folder, and return its exit status and what it printed."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli, "tune_process", lambda: None)
     monkeypatch.setattr(cli.signal, "signal", lambda *_: None)
 
     def run(*words):
