@@ -131,7 +131,7 @@ class TrackResult(track_analysis.TrackAnalysis, Result):
     def _report(self) -> "Report":
         from wholeads.report.tracks.assemble import tracks_report
 
-        return tracks_report(self, self._found)
+        return tracks_report(self, lambda: self._found)
 
 
 class DetectionResult(detection_analysis.DetectionAnalysis, Result):
@@ -200,7 +200,7 @@ class DetectionResult(detection_analysis.DetectionAnalysis, Result):
     def _report(self) -> "Report":
         from wholeads.report.detections.assemble import detections_report
 
-        return detections_report(self, self._found)
+        return detections_report(self, lambda: self._found)
 
 
 def _giving(

@@ -1,5 +1,7 @@
 """The report of a detections analysis."""
 
+from collections.abc import Callable
+
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.report.detections import effect_pictures, pictures
 from wholeads.report.detections.findings import detection_findings
@@ -7,6 +9,7 @@ from wholeads.report.detections.methods import detection_methods
 from wholeads.report.detections.questions import question_parts
 from wholeads.report.detections.self_check import self_check_parts
 from wholeads.report.detections.visits import check_parts
+from wholeads.report.drawing import begin_drawing
 from wholeads.report.parts import Report, sections
 from wholeads.report.planning import plan_parts
 from wholeads.report.tables import graphml
@@ -19,14 +22,15 @@ TABLES = [
 ]
 
 
-def detections_report(result: DetectionAnalysis, found: list[Finding] | None = None) -> Report:
-    """Gather the figures, tables and methods, and the findings unless they are given."""
-    found = found or detection_findings(result)
+def detections_report(
+    result: DetectionAnalysis, find: Callable[[], list[Finding]] | None = None
+) -> Report:
+    """Gather the parts of the report. `find` gives findings that the caller keeps."""
     listings = question_parts(result)
     parts = {
         Topic.CHECK: check_parts(result),
         Topic.LINKS: pictures.link_parts(result),
-        Topic.SELF_CHECK: self_check_parts(result),
+        Topic.SELF_CHECK: [],  # The check runs while the figures are drawn.
         Topic.STATIONS: pictures.station_parts(result),
         Topic.COMPANIONS: pictures.companion_parts(result),
         Topic.EFFECTS: [*effect_pictures.trait_pictures(result), *listings[Topic.EFFECTS]],
@@ -36,6 +40,9 @@ def detections_report(result: DetectionAnalysis, found: list[Finding] | None = N
         Topic.CLASSES: pictures.trait_parts(result),
         Topic.RHYTHMS: pictures.rhythm_parts(result),
     }
+    begin_drawing(parts.values())
+    found = find() if find else detection_findings(result)
+    parts[Topic.SELF_CHECK] = self_check_parts(result)
     tables = {name: getattr(result, name) for name in TABLES}
     tables |= {n: table for n in ("effects", "effects_given") if len(table := getattr(result, n))}
     if result.model:

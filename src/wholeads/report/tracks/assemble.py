@@ -1,5 +1,8 @@
 """The report of a tracks analysis."""
 
+from collections.abc import Callable
+
+from wholeads.report.drawing import begin_drawing
 from wholeads.report.parts import Report, sections
 from wholeads.report.planning import plan_parts
 from wholeads.report.tables import graphml
@@ -20,10 +23,11 @@ from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.maps.labelled import maps_table
 
 
-def tracks_report(analysis: TrackAnalysis, found: list[Finding] | None = None) -> Report:
-    """Gather the figures, tables and methods, and the findings unless they are given."""
+def tracks_report(
+    analysis: TrackAnalysis, find: Callable[[], list[Finding]] | None = None
+) -> Report:
+    """Gather the parts of the report. `find` gives findings that the caller keeps."""
     settings, leadership = analysis.study.settings, analysis.leadership
-    found = found or track_findings(analysis)
     check = track_check_parts(
         analysis.animals, analysis.suspects, unit=settings.unit, method=settings.method
     )
@@ -47,6 +51,8 @@ def tracks_report(analysis: TrackAnalysis, found: list[Finding] | None = None) -
         Topic.RULES: rules_parts(analysis),
         Topic.MAPS: maps_parts(analysis),
     }
+    begin_drawing(parts.values())
+    found = find() if find else track_findings(analysis)
     optional = {
         **question_tables(analysis),
         "rules.csv": analysis.rules,
