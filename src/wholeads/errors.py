@@ -1,6 +1,5 @@
 """The one error that users are meant to see, and the checks on options that raise it."""
 
-import math
 from collections.abc import Collection
 
 
@@ -21,10 +20,13 @@ class InputError(ValueError):
     """
 
 
-def require_positive(option: str, value: float | None) -> None:
-    """Refuse a value that is given but is not a finite number above zero."""
-    if value is not None and not (math.isfinite(value) and value > 0):
-        raise InputError(f"{option} is {value}. Give a number above 0.")
+def require_positive(
+    option: str, value: float | None, least: float = 1e-30, most: float = 1e30
+) -> None:
+    """Refuse a value that is given and out of range. Within the default, powers stay finite."""
+    if value is not None and not least <= value <= most:
+        limit = f", from {least:g} to {most:g}" * bool(value > 0)
+        raise InputError(f"{option} is {value}. Give a number above 0{limit}.")
 
 
 def require_choice(option: str, value: str, choices: Collection[str]) -> None:

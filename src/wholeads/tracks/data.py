@@ -25,7 +25,7 @@ HAIR = 1e-3
 # Pairs of a row of `positions` and the empty frames left out just before it. They need not be
 # whole, as a logger that wakes starts its clock anew.
 Skips = tuple[tuple[int, float], ...]
-MOST_POSITIONS = 500_000_000
+MOST_POSITIONS, FASTEST = 500_000_000, 10_000
 
 
 @dataclass(frozen=True)
@@ -163,6 +163,11 @@ class Trial:
         if len(set(self.animals)) < len(self.animals):
             raise InputError(f"Trial {self.name}: two animals share a name. Give each its own.")
         require_positive("--fps", self.fps)
+        if self.fps > FASTEST:
+            raise InputError(
+                f"Trial {self.name} has {self.fps:,.0f} frames a second, and the limit is "
+                f"{FASTEST:,}. Check --fps, and the unit of the times (--time-format)."
+            )
         positions.flags.writeable = False
         object.__setattr__(self, "positions", positions)
 

@@ -114,7 +114,9 @@ class ParquetTable(Table):
         with file.open() as stream:
             parquet = self._open(stream)
             self.schema = parquet.schema_arrow
-            limits.require_at_most(self.where, parquet.metadata.num_rows, limits.ROWS, "rows")
+            rows = parquet.metadata.num_rows
+        limits.require_at_most(self.where, rows, limits.ROWS, "rows")
+        limits.require_packing(self.where, 8 * rows, file.on_disk.stat().st_size)
         self.names = tuple(map(clean, self.schema.names))
 
     def _blocks(self, columns: list[int]) -> Iterator[Columns]:

@@ -13,25 +13,28 @@ from wholeads.readers.tracks.pickles import load_plain
 _TRX = ("x", "y", "firstframe", "fps", "pxpermm", "timestamps")
 
 
-def load_npy(stream: IO[bytes], where: str) -> Any:
+def load_npy(stream: IO[bytes], where: str, stored: int) -> Any:
+    """`stored` is the size of the file on disk."""
     old = np.lib.format.read_magic(stream) == (1, 0)
     header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
     shape, _, kind = header(stream)
     if kind.hasobject:
         return load_plain(stream, where)
-    size = math.prod(shape) * kind.itemsize
-    limits.require_at_most(where, size, limits.ARRAY_BYTES, "bytes in one array")
+    limits.require_array(where, math.prod(shape) * math.ceil(kind.itemsize / 8), stored)
     stream.seek(0)
     return np.lib.format.read_array(stream, allow_pickle=False)
 
 
-def load_npz(stream: IO[bytes], where: str) -> dict[str, Any]:
+def load_npz(stream: IO[bytes], where: str, stored: int) -> dict[str, Any]:
     archive = zipfile.ZipFile(stream)
-    return {n.removesuffix(".npy"): load_npy(archive.open(n), where) for n in archive.namelist()}
+    limits.require_array(where, sum(each.file_size for each in archive.infolist()) // 8, stored)
+    members = {name.removesuffix(".npy"): name for name in archive.namelist()}
+    return {key: load_npy(archive.open(name), where, stored) for key, name in members.items()}
 
 
 def load_dataset(dataset: Any, where: str) -> np.ndarray:
-    limits.require_at_most(where, dataset.nbytes, limits.ARRAY_BYTES, "bytes in one array")
+    values = max(dataset.size, dataset.nbytes // 8)
+    limits.require_array(where, values, dataset.id.get_storage_size())
     return dataset[()]
 
 

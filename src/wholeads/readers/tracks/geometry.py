@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from wholeads.errors import InputError
+from wholeads.readers import limits
 from wholeads.tracks.data import Arena, Circle, Polygon
 
 # WGS 84.
@@ -23,14 +24,17 @@ def parse_arena(arena: Arena | str, option: str = "--arena") -> Arena:
         values = np.array(listed.replace(",", " ").split(), float)
     except ValueError:
         values = np.zeros(0)
-    if np.isfinite(values).all():
+    if (np.abs(values) <= limits.COORDINATE).all():
         if shape.strip() == "circle" and len(values) == 3 and values[2] > 0:
             return Circle(*values.tolist())
         if shape.strip() == "polygon" and len(values) >= 6 and len(values) % 2 == 0:
-            return Polygon(tuple(map(tuple, values.reshape(-1, 2).tolist())))
+            corners = values.reshape(-1, 2)
+            if np.linalg.matrix_rank(corners - corners[0]) < 2:
+                raise InputError(f"{option} is {arena!r}, whose corners lie on one line. Add one.")
+            return Polygon(tuple(map(tuple, corners.tolist())))
     raise InputError(
         f"{option} is {arena!r}. Write circle:x,y,radius or polygon:x1,y1,x2,y2,x3,y3 and so on, "
-        "in the file's own coordinates."
+        f"in the file's own coordinates, up to the limit of {limits.COORDINATE:g}."
     )
 
 

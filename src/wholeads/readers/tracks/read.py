@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
+from wholeads.readers import limits
 from wholeads.readers.files import ARRAYS, File
 from wholeads.readers.log import Log, some
 from wholeads.readers.survey import Paths, Sheet, Survey
@@ -162,6 +163,9 @@ class _Study:
         if keypoint and not recording.has_keypoints:
             raise InputError(f"--keypoint is {keypoint!r}, and {where} has none. Leave it out.")
         for track in recording.tracks:
+            # Some trackers write the largest float for an animal that they have lost.
+            if (beyond := np.abs(track.xy) > np.float64(limits.COORDINATE)).any():
+                track.xy = np.where(beyond, np.nan, track.xy)
             if (lost := lost_rows(track.xy, track.ticks)).any():
                 marker = "{:g},{:g}".format(*track.xy[lost][0])
                 self._log.alert(f"Positions written as {marker} in {{}} were taken as lost.", where)

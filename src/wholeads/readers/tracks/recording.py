@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wholeads.errors import InputError, require_choice
+from wholeads.errors import InputError, require_choice, require_positive
 from wholeads.readers import limits
 from wholeads.readers.log import Log
 from wholeads.readers.tables.times import TimeOptions
 from wholeads.readers.traits import Record
-from wholeads.tracks.data import Arena
+from wholeads.tracks.data import FASTEST, Arena
 
 # "numbers" are in a column of times that states no unit, and "clock" is a time of day.
 Ticks = Literal["frames", "numbers", "seconds", "clock", "dated"]
@@ -34,10 +34,9 @@ class Options:
     arena: Arena | None
 
     def __post_init__(self) -> None:
-        sizes = {"--fps": self.fps, "--scale": self.scale, "--body-length": self.body_length}
-        for option, size in sizes.items():
-            if size is not None and not 1e-9 <= size <= 1e9:
-                raise InputError(f"{option} is {size}. Give a number above 0, from 1e-9 to 1e9.")
+        require_positive("--fps", self.fps, 1e-9, FASTEST)
+        require_positive("--scale", self.scale, 1e-9, 1e9)
+        require_positive("--body-length", self.body_length, 1e-9, 1e9)
         require_choice("--y-axis", self.y_axis or "up", ("up", "down"))
 
 

@@ -107,16 +107,16 @@ def _points(table: Table, form: Tracker, roles: Roles, options: Options) -> Poin
 
 
 def read_binary(file: File, options: Options) -> Recording:
-    where = str(file)
+    where, stored = str(file), file.on_disk.stat().st_size
     with file.open() as stream:
         start = stream.read(128)
         stream.seek(0)
         if not start:
             raise EmptyFile(f"{file} is empty. Export it again.")
         if file.suffix == ".npy":
-            return idtracker.from_npy(load_npy(stream, where), where)
+            return idtracker.from_npy(load_npy(stream, where, stored), where)
         if file.suffix == ".npz":
-            fields = load_npz(stream, where)
+            fields = load_npz(stream, where, stored)
             if "trajectories" in fields or len(fields) == 1:
                 content = fields if "trajectories" in fields else next(iter(fields.values()))
                 return idtracker.from_npy(content, where)
@@ -124,8 +124,8 @@ def read_binary(file: File, options: Options) -> Recording:
         if file.suffix == ".mat" and b"MATLAB 7.3" not in start:
             from scipy.io import loadmat, whosmat
 
-            largest = max((8 * math.prod(shape) for _, shape, _ in whosmat(stream)), default=0)
-            limits.require_at_most(where, largest, limits.ARRAY_BYTES, "bytes in one array")
+            largest = max((math.prod(shape) for _, shape, _ in whosmat(stream)), default=0)
+            limits.require_array(where, largest, stored)
             return _from_matlab(loadmat(stream, variable_names=_MATLAB, simplify_cells=True), where)
         return _from_hdf5(stream, file, options)
 
