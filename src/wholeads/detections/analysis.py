@@ -216,8 +216,9 @@ def analyse_detections(
         )
         links = tables.adjusted(links, alpha).assign(significant=links["p"] <= alpha, direct=pd.NA)
     pairs = tables.pair_table(links, events)
-    answered = no_answers()
-    if model:
+    if model is None:
+        answered = no_answers()
+    else:
         known = pd.DataFrame() if detections.traits is None else detections.traits
         names = [trait.name for trait in chosen]
         asked = Questions(known.rename(columns=str), names, traits is not None, periods, dyads)

@@ -8,7 +8,7 @@ from scipy import sparse, special
 
 from wholeads.detections.changes.periods import Period
 from wholeads.detections.following.directions import Directions
-from wholeads.detections.following.measures import shared_doubt
+from wholeads.detections.following.measures import holding_wider, shared_doubt
 from wholeads.detections.following.scores import SMALLEST_P, ratio
 from wholeads.effects.slope import LEVEL, Slope
 
@@ -48,13 +48,13 @@ class Amounts:
 
 
 def amounts(
-    periods: Sequence[Period], directions: Sequence[Directions], weights: Sequence[sparse.csr_array]
+    periods: Sequence[Period], directions: Directions, weights: Sequence[sparse.csr_array]
 ) -> Amounts:
-    """Sum each period's excess with its (row, pair) `weights`. Windows are the same in all.
+    """Sum each period's excess with its (row, pair) `weights`, in the `directions`' windows.
 
     The variance is that between a period's parts, and no less than chance gives.
     """
-    pick = directions[0].pick
+    pick = directions.pick
     excess = np.array([pick(period.model.order.excess) * period.model.tested for period in periods])
     cases = _if_unchanged(periods, excess)
     rows = []
@@ -104,19 +104,32 @@ def change_in_sum(
 
     An artefact that moves all those pairs together counts as far as it differs between the two.
     """
-    found = amounts(periods, directions, [sparse.csr_array(each[None]) for each in weights])
     earlier, later = map(shared_doubt, (p.model for p in periods), directions, weights)
-    found = replace(found, doubt=found.doubt + (later - earlier) ** 2 / 2)
-    return _slope(found.test())
+    return _one_sum(periods, directions[0], weights, abs(later - earlier), (-1, 1))
 
 
 def level_of_sum(period: Period, directions: Directions, weights: np.ndarray) -> Slope:
     """Return one sum over many pairs in one period, with its interval."""
-    found = amounts([period], [directions], [sparse.csr_array(weights[None])])
-    doubt = found.doubt + shared_doubt(period.model, directions, weights) ** 2
-    return _slope(replace(found, doubt=doubt, unchanged=0 * found.unchanged).test([1]))
+    doubt = shared_doubt(period.model, directions, weights)
+    return _one_sum([period], directions, [weights], doubt, (1,))
 
 
-def _slope(tested: tuple[np.ndarray, ...]) -> Slope:
-    estimate, low, high, p, error = (each.item() for each in tested)
-    return Slope(estimate, low, high, p, error, note=TOO_SHORT if np.isnan(p) else "")
+def _one_sum(
+    periods: Sequence[Period],
+    directions: Directions,
+    weights: Sequence[np.ndarray],
+    doubt: float,
+    signs: Sequence[float],
+) -> Slope:
+    def slope(directions: Directions) -> Slope:
+        found = amounts(periods, directions, [sparse.csr_array(each[None]) for each in weights])
+        found = replace(
+            found,
+            doubt=found.doubt + doubt**2 / len(periods),
+            unchanged=found.unchanged * (len(periods) > 1),
+        )
+        estimate, low, high, p, error = (each.item() for each in found.test(signs))
+        return Slope(estimate, low, high, p, error, note=TOO_SHORT if np.isnan(p) else "")
+
+    wider = slope(directions.wider(len(periods[0].model.routines.scales.windows)))
+    return holding_wider(slope(directions), wider.estimate, wider.error)

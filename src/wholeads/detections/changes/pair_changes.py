@@ -117,7 +117,7 @@ def pair_changes(periods: Sequence[Period], shared: Directions) -> PairChanges:
         for period in periods
     ]
     by_window = [
-        amounts(periods, [shared._replace(window=np.full(len(side), each))], weights)
+        amounts(periods, shared._replace(window=np.full(len(side), each)), weights)
         for each in range(one.excess.shape[1])
     ]
     return PairChanges(periods, rows, side[rows], window[rows], shared.linked[rows], by_window)

@@ -21,6 +21,10 @@ class Directions(NamedTuple):
     window: np.ndarray
     linked: np.ndarray
 
+    def wider(self, windows: int) -> "Directions":
+        """Take each pair's next window, of so many."""
+        return self._replace(window=np.minimum(self.window + 1, windows - 1))
+
     def pick(self, values: np.ndarray) -> np.ndarray:
         """Take each pair's window from (..., pair, window) values."""
         return values[..., np.arange(len(self.window)), self.window]
@@ -38,7 +42,8 @@ def directions_of(order: Order, models: Sequence[Model], alpha: float) -> Direct
     rest = _of_animals(order, pairs, tested & ~linked, dependence)
     sure = false_discovery_rate(np.where(rest.encounters[:, -1] > 0, rest.p, np.nan)) <= alpha
     rank = sure * np.where(rest.first_leads, 1, -1)
-    shared = common_window([_of_animals(m.order, pairs, m.tested, m.dependence) for m in models])
+    rows = [_of_animals(m.order, pairs, m.tested, m.dependence) for m in models]
+    shared = common_window(rows + [model.order for model in models])
     own = holding_window(order, order.excess * side[:, None])
     own = np.where(order.window <= shared, np.minimum(own, shared), own)
     return Directions(
@@ -49,11 +54,14 @@ def directions_of(order: Order, models: Sequence[Model], alpha: float) -> Direct
 
 
 def common_window(orders: Sequence[Order]) -> int:
-    """Return the window in which the rows have most evidence, widened to hold their excess."""
+    """Return the window in which the rows have most evidence, widened to hold their excess.
+
+    Evidence is the fourth power of the scores, so that a few sure rows stand out from the rest.
+    """
     rows = Order(
         *map(np.concatenate, zip(*(vars(order).values() for order in orders), strict=True))
     )
-    weights = ratio(rows.score, rows.error)[None, :, (rows.score**2).sum(axis=0).argmax()]
+    weights = ratio(rows.score**3, rows.error)[None, :, (rows.score**4).sum(axis=0).argmax()]
     weights /= np.abs(weights).max(initial=1e-300)
     squares = weights**2
     total = Order(

@@ -13,6 +13,7 @@ from wholeads.detections.following.directions import Directions, common_window
 from wholeads.detections.following.links import Z95
 from wholeads.detections.following.model import Model, pair_ends
 from wholeads.detections.following.scores import excess_order, pooled, ratio
+from wholeads.effects.slope import Slope
 
 MEASURES = ("leading", "following")
 
@@ -77,6 +78,18 @@ def precisions(values: np.ndarray, errors: np.ndarray, spread: np.ndarray) -> np
     scatter = weights @ (own - np.average(own, weights=weights)) ** 2 - (len(own) - 1)
     between = max(scatter, 0) / max(weights.sum() - weights @ weights / weights.sum(), 1e-300)
     return np.where(known, 1 / (noise + between), 0)
+
+
+def holding_wider(found: Slope, estimate: float, error: float) -> Slope:
+    """Stretch an interval to hold for the next window too, where some following may lie.
+
+    `estimate` and `error` are those of that window. An end that excludes 0 stays where it is.
+    """
+    reach = error * (found.high - found.low) / (2 * found.error + 1e-300)
+    return found._replace(
+        low=found.low if found.low > 0 else np.fmin(found.low, estimate - reach),
+        high=found.high if found.high < 0 else np.fmax(found.high, estimate + reach),
+    )
 
 
 def shared_doubt(model: Model, directions: Directions, weights: np.ndarray) -> float:

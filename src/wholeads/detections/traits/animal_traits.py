@@ -9,8 +9,10 @@ import pandas as pd
 from scipy import special
 
 from wholeads.detections.following.directions import Directions
+from wholeads.detections.following.links import Z95
 from wholeads.detections.following.measures import (
     MEASURES,
+    holding_wider,
     measure_weights,
     precisions,
     shared_doubt,
@@ -18,7 +20,7 @@ from wholeads.detections.following.measures import (
 from wholeads.detections.following.model import Model
 from wholeads.effects.predictors import contrasts, covariates
 from wholeads.effects.rivals import rival_effects
-from wholeads.effects.slope import LEVEL, Residuals, Slope
+from wholeads.effects.slope import Residuals, Slope
 from wholeads.effects.traits import trait_effects
 
 # A trait that was not asked for is held constant only if this share of the animals remain.
@@ -64,8 +66,9 @@ def effects_of_traits(
     Both tables have a row for each coded animal. `options` are those of `trait_effects`.
     """
     outcomes, spread = measures[list(MEASURES)], 1 / measures["arrivals"].clip(lower=1).to_numpy()
+    errors = measures[[f"{name}_error" for name in MEASURES]].set_axis(MEASURES, axis=1)
     weights = {
-        name: precisions(outcomes[name].to_numpy(), measures[f"{name}_error"].to_numpy(), spread)
+        name: precisions(outcomes[name].to_numpy(), errors[name].to_numpy(), spread)
         for name in MEASURES
     }
     options |= {"trial": 0, "individual": np.arange(len(traits))}
@@ -76,7 +79,9 @@ def effects_of_traits(
             found = rival_effects(traits[[name, *others]], traits, outcomes, **options)
             found = found[found["predictor"] == str(name)]
         else:
-            found = trait_effects(traits[[name]], outcomes, given=traits[others], **options)
+            found = trait_effects(
+                traits[[name]], outcomes, given=traits[others], errors=errors, **options
+            )
         compared = {
             contrast.level and contrast[2:]: contrast for contrast in contrasts(traits[name])
         }
@@ -118,8 +123,16 @@ def with_artefacts(model: Model, directions: Directions) -> SecondTest:
 def _with_artefacts(
     model: Model, directions: Directions, weights: dict, row: dict, leverage: np.ndarray
 ) -> Slope:
-    doubt = shared_doubt(model, directions, leverage @ weights[row["outcome"]])
-    estimate, error = row["estimate"], np.hypot(row["error"], doubt)
-    reach = special.ndtri(1 - LEVEL / 2) * error
-    p = 2 * special.ndtr(-abs(estimate) / (error + 1e-300))
-    return Slope(estimate, estimate - reach, estimate + reach, p, error)
+    of_pairs, order = leverage @ weights[row["outcome"]], model.order
+    estimate, error = (
+        row["estimate"],
+        np.hypot(row["error"], shared_doubt(model, directions, of_pairs)),
+    )
+    reach, p = Z95 * error, 2 * special.ndtr(-abs(estimate) / (error + 1e-300))
+    wider = directions.wider(order.excess.shape[1])
+    gain, cost = (wider.pick(each) - directions.pick(each) for each in (order.excess, order.chance))
+    return holding_wider(
+        Slope(estimate, estimate - reach, estimate + reach, p, error),
+        estimate + of_pairs @ gain,
+        np.sqrt(error**2 + max(of_pairs**2 @ cost, 0)),
+    )

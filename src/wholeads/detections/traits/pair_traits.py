@@ -11,8 +11,11 @@ from wholeads.detections.following.measures import company_of, precisions
 from wholeads.detections.following.model import Model
 from wholeads.detections.following.scores import ratio
 from wholeads.effects.pairs import pair_effects
+from wholeads.resampling.trait_cuts import is_numeric
 
 ENDS = ["animal", "other"]
+# On average, `unsigned` falls short of a true order by this many standard errors at most.
+MOST_SHORTFALL = 0.45
 
 
 def effects_of_pairs(
@@ -26,13 +29,22 @@ def effects_of_pairs(
         precisions(*measured[[name, f"{name}_error", f"{name}_spread"]].to_numpy().T)
         for name in outcomes
     ]
-    return pair_effects(
+    found = pair_effects(
         known,
         measured[outcomes].reset_index(drop=True),
         group=0,
         **{end: measured.index.get_level_values(end).to_numpy() for end in ENDS},
         weights=np.column_stack(weights),
         **options,
+    )
+    # The interval's outer end allows for orders that are too weak to count in full.
+    spans = {name: np.ptp(x.dropna()) for name, x in known.items() if is_numeric(x) and x.count()}
+    usual = weights[0] @ measured["following_error"] / (weights[0].sum() + 1e-300)
+    short = MOST_SHORTFALL / 2 * usual / found["predictor"].map(lambda name: spans.get(name) or 1)
+    short *= found["outcome"] == "following"
+    return found.assign(
+        low=found["low"] - short * (found["low"] <= 0),
+        high=found["high"] + short * (found["high"] >= 0),
     )
 
 
