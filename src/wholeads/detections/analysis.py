@@ -68,9 +68,11 @@ class DetectionAnalysis:
     tested: Visits
     model: Model | None
     executor: Executor
+    stations: pd.DataFrame | None
     effects: pd.DataFrame
     effects_given: pd.DataFrame
     known_pairs: pd.DataFrame | None = None
+    pair_values: pd.DataFrame | None = None
     leaders: pd.DataFrame | None = None
     periods: pd.DataFrame | None = None
     period_pairs: pd.DataFrame | None = None
@@ -252,6 +254,7 @@ def analyse_detections(
         **found,
         **answered,
         known_pairs=dyads,
+        stations=detections.places,
         settings=settings,
         provenance=detections.provenance,
         trait_classes=chosen,

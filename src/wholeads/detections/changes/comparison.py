@@ -10,20 +10,19 @@ import numpy as np
 import pandas as pd
 
 from wholeads.detections import tables
-from wholeads.detections.changes.difference import change_in_sum, level_of_sum
+from wholeads.detections.changes.amount import Amount, amount_of
+from wholeads.detections.changes.difference import change_in_sum
 from wholeads.detections.changes.pair_changes import pair_changes
-from wholeads.detections.changes.periods import Period, shared_directions
-from wholeads.detections.following.directions import Directions
+from wholeads.detections.changes.periods import Period, shared_order
+from wholeads.detections.following.directions import Directions, directions_of
 from wholeads.detections.following.links import Z95, pair_links
 from wholeads.detections.following.measures import MEASURES, animal_measures, measure_weights
-from wholeads.detections.following.scores import ratio
 from wholeads.detections.traits.animal_traits import effects_of_traits
 from wholeads.effects.predictors import MOST_PAIRED, Contrast
 from wholeads.effects.slope import Slope
 from wholeads.units import DAY
 
 UNIT = "blocks of time"
-NO_FOLLOWING = "no following was found in either period"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +34,7 @@ class Comparison:
 
     periods: list[Period]
     directions: list[Directions]
+    amount: Amount
     links: list[pd.DataFrame]
     measures: list[pd.DataFrame]
     changes: pd.DataFrame
@@ -47,7 +47,7 @@ class Comparison:
             self.periods, self.directions, self.links, strict=True
         ):
             (starts, ends), arrivals = period.spans, period.model.arrivals
-            level = level_of_sum(period, directions, _amount(period, directions))
+            level = self.amount.level(period, directions)
             rows.append(
                 {
                     "period": period.name,
@@ -101,25 +101,25 @@ def _trait_change(
 
 def compare_periods(periods: list[Period], alpha: float) -> Comparison:
     """Test the pairs' changes, then measure all periods on the same pairs and windows."""
-    shared, compared = shared_directions(periods, alpha), _compared(len(periods))
+    order, compared = shared_order(periods), _compared(len(periods))
+    shared = directions_of(order, [period.model for period in periods], alpha)
+    amount = amount_of(periods, order, shared)
     by_pair = [pair_changes([periods[k] for k in both], shared) for both in compared]
     changes = tables.adjusted(pd.concat([each.table() for each in by_pair]), alpha)
     directions = [_own_directions(period, shared, changes) for period in periods]
     effects = []
     for both, pairs in zip(compared, by_pair, strict=True):
         two, sides = [periods[k] for k in both], [directions[k] for k in both]
-        weights, n = list(map(_amount, two, sides)), sum(len(p.parts.order) for p in two)
-        amount = change_in_sum(two, sides, weights)
-        if len(pairs.rows) and not np.any(weights):
-            amount = Slope(note=NO_FOLLOWING)
+        n = sum(len(period.parts.order) for period in two)
         contrast = Contrast("period", np.empty(0), two[1].name, two[0].name)
         effects += [
-            contrast.row("following", amount, [], UNIT, n),
+            contrast.row("following", amount.change(two, sides), [], UNIT, n),
             contrast.row("partners", pairs.partners(alpha), [], UNIT, n) | {"higher": None},
         ]
     return Comparison(
         periods,
         directions,
+        amount,
         [tables.adjusted(pair_links(period.model), alpha) for period in periods],
         list(map(animal_measures, (period.model for period in periods), directions)),
         changes,
@@ -143,8 +143,3 @@ def _own_directions(period: Period, shared: Directions, changes: pd.DataFrame) -
     usual = np.sign(changed["follower"] - changed["leader"])
     side[rows], linked[rows] = np.where(np.abs(score) > Z95, np.sign(score), usual), True
     return Directions(side, window, linked)
-
-
-def _amount(period: Period, directions: Directions) -> np.ndarray:
-    """Return the weights on the pairs' excess that give following per arrival."""
-    return ratio(directions.side * period.model.tested, period.model.arrivals.sum())

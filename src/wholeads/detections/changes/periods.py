@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from wholeads.detections.following.directions import Directions, directions_of
 from wholeads.detections.following.links import pair_efforts
 from wholeads.detections.following.model import Model
 from wholeads.detections.following.routine import Routines, routines_of
@@ -50,11 +49,11 @@ def fit_periods(whole: Routines, table: pd.DataFrame, executor: Executor) -> Ite
         yield Period(str(name), spans, Model(routines, encounters), parts)
 
 
-def shared_directions(periods: Sequence[Period], alpha: float) -> Directions:
-    """Find the links from all periods, each weighted by its precision.
+def shared_order(periods: Sequence[Period]) -> Order:
+    """Add up the periods' order, each weighted by its precision.
 
-    That mean is uncorrelated with any difference between periods. A link that luck let in then
-    shows no change, even if one period has most of the data.
+    That mean is uncorrelated with any difference between periods. A pair chosen by it, even by luck,
+    shows no false change when one period has most of the data.
     """
     models = [period.model for period in periods]
     tested = np.array([model.tested for model in models])[..., None]
@@ -68,13 +67,12 @@ def shared_directions(periods: Sequence[Period], alpha: float) -> Directions:
     alike = ratio(excess[at_best].sum(axis=0), effort.sum(axis=0)) * effort
     variance = (chance[at_best] - np.abs(excess[at_best])).clip(0) + np.abs(alike) + 1
     weights = effort / variance
-    # Scaled so that the weighted encounters vary as plain counts do.
+    # Scaled so that the weighted excess is still a count of encounters.
     weights *= ratio(effort.sum(axis=0), (weights * effort).sum(axis=0))
     weights = weights[..., None]
-    order = Order(
+    return Order(
         (weights * excess).sum(axis=0),
         (weights**2 * chance).sum(axis=0),
         (weights * np.sqrt(doubt)).sum(axis=0) ** 2,
         plain.encounters,
     )
-    return directions_of(order, models, alpha)

@@ -81,14 +81,16 @@ def precisions(values: np.ndarray, errors: np.ndarray, spread: np.ndarray) -> np
 
 
 def holding_wider(found: Slope, estimate: float, error: float) -> Slope:
-    """Stretch an interval to hold for the next window too, where some following may lie.
-
-    `estimate` and `error` are those of that window. An end that excludes 0 stays where it is.
-    """
+    """Let an interval hold for the next window too, which has this `estimate` and `error`."""
     reach = error * (found.high - found.low) / (2 * found.error + 1e-300)
+    return stretched(found, estimate - reach, estimate + reach)
+
+
+def stretched(found: Slope, low: float, high: float) -> Slope:
+    """Allow for following that was not counted. An end that excludes 0 stays where it is."""
     return found._replace(
-        low=found.low if found.low > 0 else np.fmin(found.low, estimate - reach),
-        high=found.high if found.high < 0 else np.fmax(found.high, estimate + reach),
+        low=found.low if found.low > 0 else min(found.low, low),
+        high=found.high if found.high < 0 else max(found.high, high),
     )
 
 

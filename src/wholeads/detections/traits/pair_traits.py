@@ -10,6 +10,7 @@ from wholeads.detections.following.links import pair_efforts
 from wholeads.detections.following.measures import company_of, precisions
 from wholeads.detections.following.model import Model
 from wholeads.detections.following.scores import ratio
+from wholeads.detections.tables import apart_from
 from wholeads.effects.pairs import pair_effects
 from wholeads.resampling.trait_cuts import is_numeric
 
@@ -20,8 +21,11 @@ MOST_SHORTFALL = 0.45
 
 def effects_of_pairs(
     model: Model, directions: Directions, dyads: pd.DataFrame, **options: Any
-) -> pd.DataFrame:
-    """Test each column of `dyads` given the others. `options` are those of `pair_effects`."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Test each column of `dyads` given the others, and return the values tested too.
+
+    `options` are those of `pair_effects`.
+    """
     measured = pair_measures(model, directions)
     known = dyads.set_index(ENDS).reindex(measured.index).reset_index(drop=True)
     outcomes = ["following", "company"]
@@ -42,10 +46,11 @@ def effects_of_pairs(
     usual = weights[0] @ measured["following_error"] / (weights[0].sum() + 1e-300)
     short = MOST_SHORTFALL / 2 * usual / found["predictor"].map(lambda name: spans.get(name) or 1)
     short *= found["outcome"] == "following"
-    return found.assign(
+    found = found.assign(
         low=found["low"] - short * (found["low"] <= 0),
         high=found["high"] + short * (found["high"] >= 0),
     )
+    return found, measured[outcomes].reset_index().join(apart_from(known, outcomes))
 
 
 def pair_measures(model: Model, directions: Directions) -> pd.DataFrame:
