@@ -68,7 +68,7 @@ def plot_power(plan: pd.DataFrame, *, along: str | None = None, ax: Axes | None 
     ax.yaxis.set_major_formatter(lambda share, _: f"{share:.0%}")
     ax.set(
         xlabel="minutes in a trial" if along == "minutes" else along,
-        ylabel="power" if single else "power, adjusted over all pairs",
+        ylabel="power" if single else "power among all pairs",
         ylim=(0, 1.03),
     )
     ax.legend(title=rows["effect_unit"].iloc[0])

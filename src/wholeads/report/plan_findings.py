@@ -6,9 +6,17 @@ import pandas as pd
 
 from wholeads.planning import table
 from wholeads.report.verdict import Finding, Standing, Topic
-from wholeads.report.words import count, duration, rounded
+from wholeads.report.words import animals_of, count, duration, rounded
 
 MOST_FIRST = 3
+# Each outcome in words, and the factor and unit in which its effects are quoted.
+OUTCOMES = {
+    "front_share": ("time in front", 100, " percentage points"),
+    "heeds": ("heeding", 1, " times the average response"),
+    "heeded": ("being heeded", 1, " times the average response"),
+    "leading": ("leading", 100, " followers per 100 arrivals"),
+    "following": ("following", 100, " percentage points"),
+}
 TOO_SMALL = (
     "This run is too small to plan a study from: it tested no pair and no trait, so it shows "
     "nothing of their errors. Record for longer, or more animals."
@@ -69,13 +77,14 @@ def _needed(rows: pd.DataFrame) -> str:
 def _aim(row: pd.Series) -> str:
     effect, own = rounded(row["effect"]), ""
     if row["as_in_pilot"]:
-        own = " (as in this run)" if row["pilot_found"] else " (this run's unsure estimate)"
+        own = ", as in this run," if row["pilot_found"] else ", this run's unsure estimate,"
     if row["question"] == table.TRAIT:
-        trait, outcome = row["predictor"], row["outcome"].replace("_", " ")
+        name, scale, unit = OUTCOMES[row["outcome"]]
+        amount = f"{rounded(scale * row['effect'])}{unit} in {name}"
         if pd.isna(row["level"]):
-            return f"a change in {outcome} of {effect} per unit of {trait}{own}"
-        sides = f"{trait} {row['level']} and {row['versus']}"
-        return f"a difference in {outcome} of {effect} between {sides}{own}"
+            return f"a change of {amount} per unit of {row['predictor']}{own}"
+        one, other = (animals_of(row["predictor"], row[side]) for side in ("level", "versus"))
+        return f"a difference of {amount} between {one} and {other}{own}"
     if "lag" not in row:
         return f"that one animal heeds another with a gain of {effect}{own}"
     share, lag = rounded(100 * row["effect"]), duration(row["lag"])

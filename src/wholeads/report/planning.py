@@ -12,15 +12,10 @@ from wholeads.planning import table
 from wholeads.plots.names import label
 from wholeads.plots.planning import plot_power
 from wholeads.report.parts import Listing, Part, Picture
-from wholeads.report.plan_findings import Planned, main_questions
+from wholeads.report.plan_findings import OUTCOMES, Planned, main_questions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-
-def plan_tables(result: Planned) -> dict[str, pd.DataFrame]:
-    """Return `plan.csv`, if it was asked for."""
-    return {} if result.plan is None else {"plan.csv": result.plan}
 
 
 def plan_parts(result: Planned) -> list[Part]:
@@ -44,7 +39,8 @@ def plan_parts(result: Planned) -> list[Part]:
     figure = (
         f"Power as the {count_name} or the {length_name} grow, with the other as in this run. Each "
         "line is a planted effect. The band is the 95% range for the effect quoted above, "
-        f"and the dotted line marks {table.ENOUGH:.0%}."
+        f"and the dotted line marks {table.ENOUGH:.0%}. More animals do not help one link, and can "
+        "cost it power once p is adjusted among all pairs."
     )
     listing = (
         "Power at 1, 2, 4 and 8 times this run. For a link, power_adjusted is the chance of also "
@@ -66,14 +62,24 @@ def _main_rows(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.loc[multiples.isin(table.OTHER_MULTIPLES), shown].dropna(axis=1, how="all")
 
 
+def _title(row: pd.Series) -> str:
+    if row["question"] == table.LINK:
+        return "One link"
+    title = f"{OUTCOMES[row['outcome']][0].capitalize()} by {label(row['predictor'])}"
+    return (
+        title
+        if pd.isna(row["level"])
+        else f"{title}: {label(row['level'])}, {label(row['versus'])}"
+    )
+
+
 def _draw(questions: list[pd.DataFrame], figure: Figure) -> None:
     panels = figure.subplots(len(questions), 2, squeeze=False)
     for (left, right), rows in zip(panels, questions, strict=True):
         for ax, axis in zip((left, right), table.size_axes(rows), strict=True):
             plot_power(rows, along=axis, ax=ax)
         first = rows.iloc[0]
-        of_trait = f"{label(first['predictor'])} on {first['outcome']}"
-        left.set_title("One link" if first["question"] == table.LINK else of_trait, loc="left")
+        left.set_title(_title(first), loc="left")
         left.get_legend().remove()
         title = textwrap.fill(first["effect_unit"], 20, max_lines=4, placeholder="…")
         right.legend(title=title, loc="center left", bbox_to_anchor=(1, 0.5), alignment="left")
