@@ -43,10 +43,13 @@ def _one_test(
         **test[["predictor", "outcome", "level", "versus"]].to_dict(),
         "effect_unit": f"{unit} per unit of the trait" if of_number else f"difference in {unit}",
     }
-    # The pilot's variance, and the ends of its 95% interval.
+    # The pilot's variance, and the upper and lower ends of its 95% interval.
     total = (test["error"] / np.append(1, score_range(test["freedom"]))) ** 2
-    measured = np.minimum(test["measurement_error"] ** 2 * noise(1, 1), total)
-    usual = (significant_digits(each * test["error"], 1) for each in ERRORS_PLANTED)
+    measured = test["measurement_error"] ** 2 * noise(1, 1)
+    # Less scatter than measurement alone makes is luck, except at the hopeful end of the range.
+    total[:2] = np.maximum(total[:2], measured)
+    measured = np.minimum(measured, total)
+    usual = (significant_digits(each * total[0] ** 0.5, 1) for each in ERRORS_PLANTED)
     for effect, as_in_pilot in effects_to_plant(usual, test["estimate"]).items():
         for more, longer, sizes in size.grid():
             variance = (total - measured + measured * noise(more, longer) / noise(1, 1)) / more

@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
-from scipy import special
+from scipy import fft, special
 
 from wholeads.planning.power import adjusted_level, link_power, t_power
 from wholeads.planning.table import (
@@ -17,6 +17,9 @@ from wholeads.planning.table import (
     significant_digits,
 )
 from wholeads.planning.traits import trait_rows
+from wholeads.tracks.effects.traits import standard_errors
+from wholeads.tracks.measures import KEYS
+from wholeads.tracks.order.blocks import MERGED
 from wholeads.tracks.rules.gains import BLOCKS
 from wholeads.tracks.rules.influence import PAIR, Influence
 from wholeads.units import MINUTE
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from wholeads.tracks.analysis import TrackAnalysis
 
 GAINS = (0.1, 0.25, 0.5, 1.0)
+SLOW_WAVES = 2
 GAIN_UNIT = "gain, where 1 is the average pair"
 OUTCOMES = {"front_share": "share of time in front", "heeds": "gain", "heeded": "gain"}
 
@@ -35,16 +39,34 @@ def track_power(analysis: "TrackAnalysis") -> pd.DataFrame:
     seconds = animals.groupby("trial")["seconds_used"].max()
     minutes = significant_digits(seconds.mean() / MINUTE, 3)
     size = Size("trials", len(seconds), "minutes", minutes)
-    noise = partial(_noise, analysis.heeding.inflation)
+    noise = partial(_noise, _front_noise(analysis), analysis.heeding.inflation)
     rows = *trait_rows(analysis.effects, OUTCOMES, size, noise), *_link_rows(analysis.heeding, size)
     return plan_table(rows, size, ["trials_together"])
 
 
-def _noise(inflation: float, outcome: str, _trials: int, longer: int) -> float:
+def _noise(front: float, inflation: float, outcome: str, _trials: int, longer: int) -> float:
     """Return a measure's variance in longer trials, over that which its interval states."""
     if outcome == "front_share":
-        return 1 / longer
-    return _inflation(inflation, longer) / inflation**2 / longer
+        return front / longer
+    return _inflation(inflation, longer) / inflation / longer
+
+
+def _front_noise(analysis: "TrackAnalysis") -> float:
+    """Return the variance that front shares show within trials, over that of their intervals.
+
+    The intervals are wide on purpose, to hold for any memory of places. The slowest waves in an
+    animal's share, over windows that do not overlap, vary about as much as its mean does.
+    """
+    timeline, leaders = analysis.leadership.timeline, analysis.leaders
+    shares = timeline.assign(window=timeline.groupby(KEYS).cumcount())
+    shares = shares.pivot(index=KEYS, columns="window", values="front_share").iloc[:, ::MERGED]
+    shares = shares.reindex(pd.MultiIndex.from_frame(leaders[KEYS]))
+    swings = shares.sub(shares.mean(axis=1), axis=0).fillna(0).to_numpy()
+    waves = fft.dct(swings, norm="ortho")[:, 1 : SLOW_WAVES + 1]
+    stated = standard_errors(leaders)["front_share"] ** 2
+    used = (stated > 0) & analysis.answers.measured.outcomes["front_share"].notna()
+    shown = (waves[used] ** 2).sum() / SLOW_WAVES / swings.shape[1]
+    return max(shown, 1e-12) / max(stated[used].sum(), 1e-12)
 
 
 def _inflation(pilot: float, longer: int) -> float:
