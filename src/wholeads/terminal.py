@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+P_VALUE = re.compile(r"\bp (=|<|<=) ")
 
 
 def printable(text: object) -> str:
@@ -22,7 +23,8 @@ def print_wrapped(lines: list[str], bullet: str = "") -> None:
         width - 1, bullet, "  ", break_on_hyphens=False, break_long_words=False
     )
     for line in lines:
-        print(wrapper.fill(printable(line)))
+        kept_together = P_VALUE.sub(lambda found: found[0].replace(" ", "\0"), printable(line))
+        print(wrapper.fill(kept_together).replace("\0", " "))
 
 
 @contextmanager

@@ -12,6 +12,8 @@ from wholeads.units import CALENDAR
 
 NOTABLE = 0.01
 MOST_ALERTS = 3
+# A few mistyped dates at either end do not make a study longer.
+STRAYS, SAMPLED = 0.005, 100_000
 _REASONS = {
     "no_id": "no ID",
     "release": "releases or recaptures",
@@ -49,6 +51,10 @@ def extent(data: Tracks | Detections) -> str:
         when = (
             _dates(first, last, data.timezone) if data.dated else f"over {duration(last - first)}"
         )
+        sample = table["time"].to_numpy()[:: max(len(table) // SAMPLED, 1)]
+        early, late = np.quantile(sample, [STRAYS, 1 - STRAYS], method="nearest")
+        if data.dated and late - early < (last - first) / 4:
+            when += f" (nearly all {_dates(early, late, data.timezone)})"
         rows = count(len(table), "visit" if "end" in table else "detection")
         animals = count(table["animal"].nunique(), "animal" if data.listed else "ID")
         return (

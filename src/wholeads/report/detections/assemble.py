@@ -35,7 +35,7 @@ def detections_report(
         Topic.COMPANIONS: pictures.companion_parts(result),
         Topic.EFFECTS: [*effect_pictures.trait_pictures(result), *listings[Topic.EFFECTS]],
         Topic.PERIODS: [*effect_pictures.period_pictures(result), *listings[Topic.PERIODS]],
-        Topic.DYADS: listings[Topic.DYADS],
+        Topic.DYADS: [*effect_pictures.pair_pictures(result), *listings[Topic.DYADS]],
         Topic.PLAN: plan_parts(result),
         Topic.CLASSES: pictures.trait_parts(result),
         Topic.RHYTHMS: pictures.rhythm_parts(result),

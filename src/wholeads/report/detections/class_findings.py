@@ -30,7 +30,7 @@ def class_findings(result: DetectionAnalysis) -> Iterator[Finding]:
             f"By {listed(null)}, no class was shown to follow another, nor to follow or arrive "
             f"with its own (smallest adjusted {p_text(p)})."
         )
-        yield _finding(text, standing=Standing.MINOR)
+        yield _finding(text, standing=Standing.ASIDE)
     if untested := [t.name for t in result.trait_classes if t.name not in set(tested["trait"])]:
         text = f"By {listed(untested)}, too few animals met often enough for a test."
         yield _finding(text, standing=Standing.ASIDE)

@@ -94,7 +94,7 @@ def _links(result: DetectionAnalysis) -> Iterator[Finding]:
             f"{percent(link.strength_high)})" * (link.kind != "avoids")
             for link in others
         )
-        text = f"Among the other links, {listed(brief, NAMED_LINKS)}."
+        text = f"Among the other links, {listed(brief, NAMED_LINKS + 1)}."
         yield Finding(text, Topic.LINKS, Standing.FOUND, p=0)
     louder = direct[(direct["kind"] != "avoids") & (direct["leaves_first"] < LEAVES_LAST)]
     if len(louder):
@@ -124,7 +124,7 @@ def _link(result: DetectionAnalysis, link: pd.Series) -> str:
         )
     return (
         f"{who}. Beyond chance, {percent(link.strength)} of the follower's arrivals come within "
-        f"{within} of the leader's "
+        f"{within} after the leader's "
         f"({interval(link.strength_low, link.strength_high, percent)}; {sure})"
     )
 
@@ -227,7 +227,7 @@ def _company(result: DetectionAnalysis) -> Iterator[Finding]:
     if len(unlinked):
         yield Finding(text, Topic.COMPANIONS, Standing.FOUND, pair.p_adjusted)
     else:
-        yield Finding(text, Topic.COMPANIONS, Standing.ASIDE if together else Standing.MINOR)
+        yield Finding(text, Topic.COMPANIONS, Standing.ASIDE)
     steady = order[order["significant"]]
     if len(steady) and len(order) > 2:
         sides = steady.groupby("tends_to_come")["animal"]

@@ -11,7 +11,7 @@ from wholeads.report.verdict import Finding, Standing, Topic
 from wholeads.report.words import interval, listed, percent
 from wholeads.resampling.pvalues import share_interval
 
-PROBABLY = 0.8
+LITTLE, PROBABLY = 0.3, 0.8
 
 
 def self_check_findings(result: DetectionAnalysis) -> Iterator[Finding]:
@@ -46,8 +46,9 @@ def ruled_out(result: DetectionAnalysis) -> str:
     seen = planted["found_alone"] >= PROBABLY
     if not seen.any():
         best = planted["found_alone"].max()
-        odds = f"had at best a {best:.0%} chance of being" if best else "would hardly have been"
-        return f"Little is ruled out: an animal {following} {odds} found."
+        if best < LITTLE:
+            return f"Little is ruled out: an animal {following} would seldom have been found."
+        return f"An animal {following} had at best a {best:.0%} chance of being found."
     found, missed = (
         listed(lag_text(result, lag) for lag in planted["lag"][side]) for side in (seen, ~seen)
     )

@@ -45,7 +45,7 @@ def _visits(result: DetectionAnalysis) -> str:
     if result.detected.end is not None:
         return f"The {count(len(result.tested.records), 'visit')} are as the file lists them."
     if not timing.visit_gap:
-        return f"The {heard} keep no cycle of pings, so each counts as an arrival (--visit-gap 0)."
+        return f"Each of the {heard} counts as an arrival (--visit-gap 0)."
     return (
         f"{heard} made {count(len(result.tested.records), 'visit')}, with a visit gap of "
         f"{lag_text(result, timing.visit_gap)} (--visit-gap)."

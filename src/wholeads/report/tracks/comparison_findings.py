@@ -189,6 +189,11 @@ def _nothing_found(analysis: TrackAnalysis) -> str:
             f"{who} could not be compared on the maps: no bin holds enough samples of each. Try a "
             "larger --radius or --bin-width."
         )
+    if design.smallest_p > alpha and len(others := analysis.study.plan.traits.columns[1:]):
+        return (
+            f"{who} could not have shown a difference in their rules: too few animals that are "
+            f"alike in {listed(others)} differ in {analysis.study.compare}."
+        )
     if design.smallest_p > alpha:
         return (
             f"{who} could not have shown a difference in their rules: {trials} can be relabelled "

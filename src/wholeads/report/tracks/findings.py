@@ -19,9 +19,9 @@ def track_findings(analysis: TrackAnalysis) -> list[Finding]:
         *question_findings(analysis),
         *plan_findings(analysis),
         *influence_findings(analysis),
+        *identity_findings(analysis.leadership.individuals),
         *leadership_findings(analysis.leadership),
         *comparison_findings(analysis),
         *rules_findings(analysis),
         *track_check_findings(analysis.animals, analysis.suspects, method=method),
-        *identity_findings(analysis.leadership.individuals),
     ]

@@ -1,6 +1,6 @@
 """Who heeds whom, in plain sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
@@ -63,7 +63,7 @@ def _links(heeding: Influence) -> Finding:
         f"{p_text(best.p_adjusted)})."
     )
     if one_group and 0 < len(others) <= OTHERS_LISTED:
-        text += f" Also, {listed(map(_link, others), OTHERS_LISTED)}."
+        text += f" Also, {listed((_link(row, str) for row in others), OTHERS_LISTED)}."
     steering, speed = ((links[f"{gain}_p"] <= heeding.alpha).sum() for gain in ("turning", "speed"))
     detail = f"Taken alone, steering shows {steering:,} of these links and speed {speed:,}."
     detail += f" In {count(mutual, 'pair')} the response runs both ways." * bool(mutual)
@@ -82,13 +82,17 @@ def _one_pair(rows: pd.DataFrame) -> Finding:
 
 
 def _gain(row: pd.Series) -> str:
-    ends = interval(row.strength_low, row.strength_high, "{:.2f}".format)
-    return f"gain {row.strength:.2f}, {ends}; adjusted {p_text(row.p_adjusted)}"
+    sure = f"adjusted {p_text(row.p_adjusted)}"
+    if not row.significant:
+        return f"a gain of up to {max(row.strength_high, 0):.2f} is not ruled out; {sure}"
+    ends = sorted(map(abs, (row.strength_low, row.strength_high)))
+    return f"gain {abs(row.strength):.2f}, {interval(*ends, write='{:.2f}'.format)}; {sure}"
 
 
-def _link(row: pd.Series) -> str:
-    verb = "heeds" if row.kind == "heeds" else "does the opposite of the usual towards"
-    return f"{named(row.follower)} {verb} {named(row.leader)}"
+def _link(row: pd.Series, name: Callable[[str], str] = named) -> str:
+    if row.kind == "heeds":
+        return f"{name(row.follower)} heeds {name(row.leader)}"
+    return f"{name(row.follower)} responds to {name(row.leader)} against the common rule"
 
 
 def _no_link(heeding: Influence, rows: pd.DataFrame, scope: str) -> Finding:

@@ -25,7 +25,7 @@ from wholeads.tracks.order.recurring import FEWEST_TRIALS, sign_test
 OBSTACLES = {
     "little data": "moved together too briefly",
     "flat curve": "had no clear peak of correlation (they may not turn together at all)",
-    "edge peak": "peaked at the longest lag tried (--max-lag)",
+    "edge peak": "matched best at the longest lag tried (--max-lag)",
     "order reverses": "reversed their order",
 }
 DOUBTS = {
@@ -81,7 +81,7 @@ def _front_of_trial(leadership: Leadership) -> Iterator[Finding]:
     share = (
         f"{named(top.animal)}, ahead of its companions {percent(top.front_share)} of the time "
         f"({interval(top.front_share_low, top.front_share_high, percent)}"
-        f"{'' if pd.isna(top.front_p) else '; ' + p_text(top.front_p)})"
+        f"{'' if pd.isna(top.front_p) else '; adjusted ' + p_text(top.front_p)})"
     )
     if not top.front_p <= leadership.alpha:
         why = f", but {DOUBTS[top.front_flag]}" if top.front_flag in DOUBTS else ""
@@ -118,8 +118,8 @@ def _front_of_study(leadership: Leadership) -> Iterator[Finding]:
         yield Finding(text, Topic.FRONT, Standing.FOUND, p, doubts)
     else:
         text = (
-            f"Animals were not shown to keep the front, which was significant in {tally}. The "
-            f"most forward animal is ahead {size}."
+            "Within trials, animals were not shown to keep the front. The most forward is ahead "
+            f"{size}, which was significant in {tally}."
         )
         yield Finding(text, Topic.FRONT, Standing.MINOR, detail=doubts)
 
@@ -219,7 +219,7 @@ def _no_link(leadership: Leadership, lasting: bool, habit: str) -> Finding:
     detail = f"Of {count(len(delays), 'pair')}, {listed(reasons.values())}." * bool(reasons)
     if clear.empty:
         why = OBSTACLES.get(flags.idxmax(), "gave no clear delay")
-        who = "the animals" if len(flags) == 1 else "most pairs"
+        who = out_of(flags.max(), len(delays), "pair")
         text = f"These data could not have shown who turns first: {who} {why}."
         detail *= len(flags) > 1
     else:

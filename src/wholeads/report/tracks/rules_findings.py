@@ -43,7 +43,7 @@ def rules_findings(analysis: TrackAnalysis) -> Iterator[Finding]:
         unaligned = "turn_rate" not in failed and ALIGNMENT not in habits
         detail = _alignment_by_category(analysis) if unaligned else ""
         # The rule has no test of its own, so it opens the report only beside a link that has.
-        linked = analysis.influence["significant"].any()
+        linked = (analysis.influence["kind"] == "heeds").any()
         standing = Standing.FOUND if linked else Standing.ASIDE
         yield Finding(text, Topic.RULES, standing, detail=detail)
     if failed:
