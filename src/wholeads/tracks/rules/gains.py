@@ -17,7 +17,7 @@ STEPS_PER_OWN, STEPS_PER_GAIN, STEPS_PER_DEPARTURE = 10, 4, 15
 # At most this many neighbours get a gain, and this many of the clearest get departures.
 MOST_GAINS, MOST_DETAILED = 100, 6
 # A neighbour gets one departure for this much of chi-square. Above the last, it is clearly heeded.
-EVIDENCE_PER_DEPARTURE, CLEAR = 2, 16
+EVIDENCE_PER_DEPARTURE, CLEAR = 2, 4
 RIDGE = 1e-7
 
 
