@@ -8,6 +8,7 @@ from wholeads import read_tracks
 from wholeads.simulate.shoal import FISH, planted_rules
 from wholeads.tracks import Tracks, fit_influence, fit_rules, kinematics, reduce_tracks
 from wholeads.tracks.rules.products import ANSWERED, SAME, WHOLE, Model, cue_weights, products
+from wholeads.tracks.rules.responses import step_weights, tamed
 from wholeads.tracks.rules.steps import in_steps
 
 TEN = {"animals": 10, "trials": 3, "frames": 2400}
@@ -67,17 +68,20 @@ def test_sums_of_products_equal_the_literal_ones(monkeypatch):
                 cells += np.outer(np.nan_to_num(sines), splines).ravel()
         return np.append(cells, [1, *np.nan_to_num([turn[t - k] * (t >= k) for k in (3, 2, 1, 0)])])
 
+    steps = in_steps(trial, 0)
+    calm = tamed(steps, 0, "turn_rate", step_weights(steps, 80, 0, "turn_rate"))
     literal = np.zeros(model.shape("turn_rate")[1:])
     for t in range(2, 88):
         if not np.isnan(turn[t - 2 : t + 1]).any():
             weight = raw.speed[t, 0] ** 2 / (raw.speed[t, 0] ** 2 + 40**2)
-            literal[WHOLE] += weight * np.outer(row(t, 1), row(t, 1))
+            perceived = np.append(row(t, 1)[:-1], calm[t])
+            literal[WHOLE] += weight * np.outer(perceived, perceived)
             literal[SAME] += weight * np.outer(row(t, 0), row(t, 0)) * (t >= 40)
             answered = sum(w * row(t + 1 - k, 0) for k, w in enumerate(MIXED))
             answered[24:] = row(t, 0)[24:]
             literal[ANSWERED] += weight * np.outer(row(t, 0), answered) * (t >= 40)
     monkeypatch.setattr("wholeads.tracks.rules.products.cue_weights", lambda stride: MIXED)
-    fast = products(in_steps(trial, 0), slice(40, None), None, model, 0)[0][0]
+    fast = products(steps, slice(40, None), None, model, 0)[0][0]
     assert literal[SAME].any()
     np.testing.assert_allclose(fast, literal, atol=1e-7)
 

@@ -9,10 +9,13 @@ from shoals import COARSE, changed
 from wholeads import analyse_tracks
 from wholeads.errors import InputError
 from wholeads.simulate import simulate_influence
+from wholeads.simulate.shoal import Fish, swim
 from wholeads.tracks import Tracks, Trial, fit_influence, reduce_tracks
 from wholeads.tracks.rules.estimates import averaged
 from wholeads.tracks.rules.gains import _each_given_the_rest
 from wholeads.tracks.rules.influence import influence_during
+from wholeads.tracks.rules.responses import step_weights, tamed
+from wholeads.tracks.rules.steps import in_steps
 
 pytestmark = pytest.mark.filterwarnings("error")
 # fish1 ignores the others, fish3 heeds it only through fish2, and fish3 and fish4 heed each other.
@@ -117,6 +120,24 @@ def test_a_brief_track_is_flagged_and_the_rest_still_tested():
     pairs = influence(changed(Tracks(STUDY[:1]), lose)).pairs
     assert set(pairs.query("follower == 'fish4'")["flag"]) == {"little data"}
     assert ("fish1", "fish2") in links(pairs)
+
+
+def test_darts_are_drawn_in_and_a_small_push_keeps_its_size():
+    rng = np.random.default_rng(0)
+    push, darts = rng.normal(0, 0.002, 100_000), 0.01 * rng.standard_t(2, 100_000).clip(-99, 99)
+    path = np.exp(1j * np.cumsum(push + darts)).cumsum()[:, None, None].view(float)
+    steps = in_steps(Trial("t", ("a",), path, 1), 1)
+    calm = tamed(steps, 0, "turn_rate", step_weights(steps, 1, 0, "turn_rate"))
+    assert calm[:-2] @ push[2:] / (push @ push) == pytest.approx(1, abs=0.1)
+    assert calm.var() < darts.var() / 2
+
+
+def test_slow_animals_do_not_seem_to_heed_more_for_being_tracked_worse():
+    rng, fish = np.random.default_rng(0), [Fish(speed=v, inertia=0.15) for v in (65, 105)]
+    pairs = (swim([one] * 2, np.ones((2, 2)), 48_000, rng, tank=None, noise=0.4) for one in fish)
+    tracks = Tracks(replace(trial, name=str(k)) for k, trial in enumerate(pairs))
+    slow, fast = influence(tracks).animals.groupby("trial")["attraction"].mean()
+    assert slow == pytest.approx(fast, abs=0.12)
 
 
 def test_a_link_that_turns_round_is_found_in_each_period():

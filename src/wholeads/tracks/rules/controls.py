@@ -11,7 +11,8 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from wholeads.tracks.data import Arena
-from wholeads.tracks.rules.products import Model, earlier
+from wholeads.tracks.rules.products import Model
+from wholeads.tracks.rules.responses import earlier
 from wholeads.tracks.rules.steps import Steps, places
 from wholeads.tracks.rules.walls import middle, nearest_walls
 

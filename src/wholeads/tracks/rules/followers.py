@@ -8,7 +8,7 @@ from wholeads.tracks.data import Arena
 from wholeads.tracks.rules.estimates import OLDER, jackknifed
 from wholeads.tracks.rules.gains import BLOCKS, animal_gains
 from wholeads.tracks.rules.products import Model
-from wholeads.tracks.rules.solving import Yardstick
+from wholeads.tracks.rules.solving import LEAST_PROMPTNESS, Yardstick
 from wholeads.tracks.rules.steps import Steps
 
 Columns = dict[str, np.ndarray]
@@ -18,6 +18,8 @@ FUNCTIONS = {
     "turn_rate": ("attraction", "alignment"),
     "speed_change": ("speed_attraction", "speed_matching"),
 }
+# A smooth glider shows next to nothing at once, and its gains would be noise many times enlarged.
+MOST_RESCALED = 1.5
 
 
 def follower_rows(
@@ -44,7 +46,9 @@ def follower_rows(
         weight = np.zeros(animals)
         if response in gains:
             found, share = gains[response], yardsticks[response].evidence
-            fits[..., found.others], functions = (found.pairs, found.older), found.functions
+            scale = _to_lasting(found.prompt, yardsticks[response].prompt)
+            fits[..., found.others] = scale * found.pairs, scale * found.older
+            functions = scale * found.functions
             weight[found.others] = found.information / yardsticks[response].variance
             strength += share * np.nan_to_num(fits)
             shares[found.others] += share
@@ -62,6 +66,12 @@ def follower_rows(
     heeds = strength[0][:, tested] @ weight[tested] / (weight.sum() if tested.any() else np.nan)
     own |= jackknifed("heeds", heeds[:, None], weight.sum(keepdims=True))
     return {name: np.delete(column, focal) for name, column in pairs.items()}, own
+
+
+def _to_lasting(own: float, usual: float) -> float:
+    """Tracking noise makes more of a response show at once, and most in slow animals."""
+    usual = max(usual, LEAST_PROMPTNESS)
+    return usual / float(np.clip(own, usual / MOST_RESCALED, usual * MOST_RESCALED))
 
 
 def stacked(rows: Sequence[Columns]) -> Columns:

@@ -8,7 +8,8 @@ import numpy as np
 
 from wholeads.tracks.data import Arena
 from wholeads.tracks.rules.controls import View, taken
-from wholeads.tracks.rules.products import Model, called_for, step_weights
+from wholeads.tracks.rules.products import Model, called_for
+from wholeads.tracks.rules.responses import promptness, step_weights, tamed
 from wholeads.tracks.rules.steps import Steps
 
 BLOCKS, LEAST_STEPS = 30, 40
@@ -28,6 +29,7 @@ class Gains:
     `pairs` has a column for each of the `others`, and `older` the same on the calls of a step
     before. `information` says how well each call differs from all else, and `inflation` how much
     refitting all else swells the jackknife's variance. `functions` has the gains on the rule's two.
+    `prompt` is the share of a lasting response that the animal shows within a step.
     """
 
     others: np.ndarray
@@ -36,6 +38,7 @@ class Gains:
     information: np.ndarray
     inflation: np.ndarray
     functions: np.ndarray
+    prompt: float
 
 
 def animal_gains(
@@ -49,7 +52,7 @@ def animal_gains(
     """Fit each response that has enough steps. `called_for` explains `rules` and `stretch`."""
     view, gains = View(steps, arena, model, focal), {}
     for response, (calls, functions) in called_for(steps, model, focal, rules, stretch).items():
-        root = step_weights(steps, model, focal, response)
+        root = step_weights(steps, model.speed, focal, response)
         if np.count_nonzero(root) >= LEAST_STEPS and (calls @ root).any():
             gains[response] = _fit(view, response, root, calls, functions)
     return gains
@@ -59,7 +62,7 @@ def _fit(
     view: View, response: str, root: np.ndarray, calls: np.ndarray, functions: np.ndarray
 ) -> Gains:
     count = int(np.count_nonzero(root))
-    answer = np.where(root > 0, getattr(view.steps, response)[:, view.focal], 0)[None]
+    answer = tamed(view.steps, view.focal, response, root)[None]
     others = _most_called_for(calls, root, min(count // STEPS_PER_GAIN, MOST_GAINS))
     delayed = np.zeros((len(others), 1 + len(root)))
     for row, other in zip(delayed, others, strict=True):
@@ -86,8 +89,9 @@ def _fit(
     pairs, information = _each_given_the_rest(*full, len(others), sizes)
     # Without the other columns, the shares of information that the blocks hold would add up to 1.
     inflation = np.maximum((1 - information[1:] / information[0]).sum(axis=0), 1)
+    prompt = promptness(view.steps, view.focal, response, root, functions)
     late, parts = (np.linalg.solve(*each)[..., 0] for each in (before, both))
-    return Gains(others, pairs, late, information[0], inflation, parts)
+    return Gains(others, pairs, late, information[0], inflation, parts, prompt)
 
 
 def _most_called_for(calls: np.ndarray, root: np.ndarray, most: int) -> np.ndarray:

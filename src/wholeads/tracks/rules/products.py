@@ -11,6 +11,7 @@ from wholeads.kernels import inlined, kernel
 from wholeads.tracks.data import Arena
 from wholeads.tracks.kinematics import Motion
 from wholeads.tracks.neighbours import neighbour_samples
+from wholeads.tracks.rules.responses import LAGS, earlier, step_weights, tamed
 from wholeads.tracks.rules.steps import Steps, places
 from wholeads.tracks.rules.walls import nearest_walls
 
@@ -24,7 +25,6 @@ RESPONSES = tuple(SOCIAL)
 SPLINES, DISTANCE_SCALE = 12, 0.6
 # After the splines come the animal's own columns, a constant and its latest responses, and then
 # the response.
-LAGS = 3
 CONSTANT, RESPONSE = -LAGS - 2, -1
 # In the frames that are compared between categories, the products of a step with itself and with
 # the cues that it answers. In the whole trial, those with itself.
@@ -94,25 +94,6 @@ class Model:
         return np.arange(steps) * self.stretches // max(steps, 1)
 
 
-def earlier(values: np.ndarray, steps: int) -> np.ndarray:
-    """Return each row's values of some steps before, and zero where those are unknown."""
-    shifted = np.zeros_like(values)
-    shifted[steps:] = values[: max(len(values) - steps, 0)]
-    shifted[np.isnan(shifted)] = 0
-    return shifted
-
-
-def step_weights(steps: Steps, model: Model, focal: int, response: str) -> np.ndarray:
-    """Return the root of each step's weight. The heading of a slow animal is mostly noise.
-
-    A step counts only if its response and the two before are known.
-    """
-    speed = steps.speed[:, focal]
-    known = ~np.isnan(getattr(steps, response)[:, focal])
-    usable = known & earlier(known, 1) & earlier(known, 2) & ~np.isnan(steps.heading[:, focal, 0])
-    return np.where(usable, speed / np.hypot(speed, model.speed / 2), 0)
-
-
 @cache
 def averaging_slopes(stride: int) -> np.ndarray:
     """Return the slopes of a response on the last ones that the averaging of frames alone gives."""
@@ -153,7 +134,7 @@ def products(
         _add_cues(cues, focal, scale, part["turn_rate"], np.empty((0, 0)))
     sums, count = [], len(steps.speed)
     for response in RESPONSES:
-        root = step_weights(steps, model, focal, response)
+        root = step_weights(steps, model.speed, focal, response)
         now, everything, each = part[response], whole[response], np.empty(model.shape(response))
         answered = _answered(now, cue_weights(steps.stride), root)
         now *= root[:, None]
@@ -162,6 +143,7 @@ def products(
         for stretch, rows in enumerate(_stretches(model, *compared.indices(count)[:2])):
             each[stretch, SAME] = now[rows].T @ now[rows]
             each[stretch, ANSWERED] = now[rows].T @ answered[rows]
+        everything[:, RESPONSE] = root * tamed(steps, focal, response, root)
         for stretch, rows in enumerate(_stretches(model, 0, count)):
             each[stretch, WHOLE] = everything[rows].T @ everything[rows]
         sums.append(each)

@@ -10,7 +10,6 @@ from wholeads.tracks.maps.sums import pooled
 from wholeads.tracks.rules.products import (
     ANSWERED,
     CONSTANT,
-    LAGS,
     RESPONSE,
     SAME,
     SPLINES,
@@ -18,6 +17,7 @@ from wholeads.tracks.rules.products import (
     Model,
     averaging_slopes,
 )
+from wholeads.tracks.rules.responses import LAGS
 
 # A fit needs this many steps, counted by their weight.
 LEAST_STEPS = 50
@@ -86,12 +86,14 @@ class Yardstick:
     """The shared rule of one response, as each track is measured against it.
 
     `rules` is (track, stretch, function, spline). None was fitted to the answers that it is to
-    explain. `evidence` is the rule's chi-square, and `variance` that of a step.
+    explain. `evidence` is the rule's chi-square, `variance` that of a step, and `prompt` the
+    share of a lasting response that shows within one.
     """
 
     rules: np.ndarray
     evidence: float
     variance: float
+    prompt: float
 
     def of(self, tracks: Sequence[int]) -> "Yardstick":
         """Keep the rules of some tracks."""
@@ -166,14 +168,16 @@ def yardstick(response: str, sums: np.ndarray, model: Model) -> Yardstick | None
     total = equations.sum(axis=(0, 1))
     penalty, _ = _smoothing(total, raw, model.terms(response))
     metric = total[SOCIAL_COLUMNS, SOCIAL_COLUMNS]
-    shared = _solved(total, penalty)[SOCIAL_COLUMNS]
+    fit, track = _solved(total, penalty), whole.sum(axis=1)
+    shared, memory = fit[SOCIAL_COLUMNS], _own_slopes(track)[:, 1:] @ np.append(-fit, 1)
+    prompt = 1 - np.average(memory.sum(axis=1), weights=track[:, CONSTANT, CONSTANT])
     held_out = np.einsum("sk,tkij->tsij", ~_teaches(model.stretches), equations)
     rules = _solved(total - held_out, penalty)[..., SOCIAL_COLUMNS]
     # All get the size of the shared rule, so that one gain means the same for every animal.
     size = max(shared @ metric @ shared, 0)
     rules *= np.sqrt(size / np.maximum((rules @ metric * rules).sum(axis=2), 1e-300))[..., None]
     rules, variance = rules.reshape(*rules.shape[:2], 2, SPLINES), _variance(total, raw)
-    return Yardstick(rules, size / variance, variance) if size else None
+    return Yardstick(rules, size / variance, variance, prompt) if size else None
 
 
 def _teaches(stretches: int) -> np.ndarray:
