@@ -81,11 +81,13 @@ class Table:
     def _real_rows(self, block: Block, keep_blank: bool) -> np.ndarray:
         keep = np.ones(len(next(iter(block.values())).lines), bool)
         has_header = bool(self.layout and self.layout.has_header and len(block) > 1)
+        trimmed: dict[int, pa.Array] = {}
         for header in [False] * (not keep_blank) + [True] * has_header:
             same = keep.copy()
-            for cells in (cells for cells in block.values() if same.any()):
-                trimmed = pc.utf8_trim(cells.values, " \t\ufeff")
-                same &= np.asarray(pc.equal(trimmed, cells.column * header))
+            for index, cells in (each for each in block.items() if same.any()):
+                if index not in trimmed:
+                    trimmed[index] = pc.utf8_trim(cells.values, " \t\ufeff")
+                same &= np.asarray(pc.equal(trimmed[index], cells.column * header))
             keep &= ~same
         return keep
 

@@ -123,7 +123,8 @@ def numbers(cells: Cells) -> np.ndarray:
     values = cells.values
     try:
         if pa.types.is_string(values.type):
-            values = pc.if_else(pc.is_in(values, pa.array(["", "NA"])), None, values)
+            missing = pc.or_(pc.equal(values, ""), pc.equal(values, "NA"))
+            values = pc.if_else(missing, None, values) if missing.true_count else values
         floats = values.cast(pa.float64(), safe=False)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
         floats = _typed_numbers(cells)

@@ -69,9 +69,9 @@ def make_trial(recording: Recording, name: str, options: Options) -> tuple[Trial
     log.note(f"Trial {{}}: {', '.join(told)}, {turned}.", name)
     if recording.format == "TRex" and not recording.pixel:
         log.note("TRex's size of a pixel is not in {}, so its cm may be uncalibrated.", where)
-    rows = pd.DataFrame([t.left_out for t in tracks], pd.Index(names, name="animal")).fillna(0)
-    rows = rows.loc[:, rows.any()].astype(int).add_prefix("left_out_")
-    rows.insert(0, "rows_read", rows_read)
+    reasons = dict.fromkeys(reason for track in tracks for reason in +track.left_out)
+    left_out = {f"left_out_{why}": [track.left_out[why] for track in tracks] for why in reasons}
+    rows = pd.DataFrame({"rows_read": rows_read, **left_out}, pd.Index(names, name="animal"))
     trial = Trial(
         name,
         animals,
