@@ -1,5 +1,6 @@
 """Result in, matplotlib axes out. Each plot takes `ax`, or makes a figure of its own."""
 
+from wholeads.plots.array import plot_array
 from wholeads.plots.comparison import plot_comparison, plot_null
 from wholeads.plots.effects import plot_effect, plot_groups
 from wholeads.plots.front import plot_front_shares, plot_leader_shares, plot_spells
@@ -28,6 +29,7 @@ from wholeads.plots.rules import plot_rule, plot_rule_check
 from wholeads.plots.standings import plot_leaders
 
 __all__ = [
+    "plot_array",
     "plot_arrows",
     "plot_classes",
     "plot_comparison",

@@ -12,10 +12,10 @@ import pandas as pd
 from wholeads.errors import InputError
 from wholeads.plots.names import labels, width_in_ems
 from wholeads.plots.style import (
-    FAINT,
     FOLLOWER,
     INK,
     LEADER,
+    MUTED,
     axes_or_new,
     bare,
     round_length,
@@ -150,7 +150,9 @@ def _placed(
     """Put each caption on the first side where it covers nothing, or its name alone, or nothing."""
     middles, halves, texts = places, radii * (0.8 + 0.8j), []
     for k in order:
-        for text, side in product((captions[k], captions[k].split("\n")[0]), SIDES):
+        # Routes run inwards, so the outer sides come first.
+        sides = sorted(SIDES, key=lambda side: abs(np.angle((places[k] - sheet / 2) / side)))
+        for text, side in product((captions[k], captions[k].split("\n")[0]), sides):
             lines = text.split("\n")
             half = FONT / 2 * complex(max(map(width_in_ems, lines)), 1.25 * len(lines))
             reach = half + (radii[k] + 1.5) * (1 + 1j) / abs(side)
@@ -177,7 +179,7 @@ def draw_array(drawn: ArrayMap, *, ax: Axes) -> Axes:
     scale, places, routes = bare(ax, *drawn.size), drawn.places, drawn.routes
     ends = places[routes[["start", "end"]].to_numpy()]
     widths = 0.3 + 2.5 * np.sqrt(routes["moves"] / routes["moves"].max())
-    inks = [(FOLLOWER, 0.55) if trailed else (FAINT, 0.8) for trailed in routes["trailed"]]
+    inks = [(FOLLOWER, 0.55) if trailed else (MUTED, 0.5) for trailed in routes["trailed"]]
     lines = list(np.stack([ends.real, ends.imag], axis=-1))
     ax.add_collection(LineCollection(lines, colors=inks, linewidths=scale * widths, zorder=1))
     faces, areas = np.where(drawn.linked, LEADER, INK), (2 * scale * drawn.radii) ** 2

@@ -59,7 +59,7 @@ def plot_strengths(pairs: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.hlines(y, 100 * rows["strength_low"], 100 * rows["strength_high"], colors=list(inks))
     ax.scatter(100 * rows["strength"], y, c=list(inks), s=14, zorder=3, clip_on=False)
     names = _arrows(rows)
-    if "station" in rows and pairs["station"].nunique() > 1:
+    if "station" in rows and rows["station"].nunique() > 1:
         names = [f"{name} ({label(at)})" for name, at in zip(names, rows["station"], strict=True)]
     name_rows(ax, names)
     ax.set_xlabel("Follower's arrivals that trail the leader's, above chance (%)")
@@ -148,13 +148,16 @@ def draw_layers(pairs: pd.DataFrame, *, ax: Axes) -> Axes:
     as_named = pairs["leader"].to_numpy() == surest["leader"][pairs["pair"]].to_numpy()
     grid, y = np.full((len(surest), len(columns)), np.nan), surest.index.get_indexer(pairs["pair"])
     grid[y, x] = 100 * pairs["strength"] * np.where(as_named, 1, -1)
-    most = np.nanmax(np.abs(grid), initial=1)
+    # A pair that met briefly at one station has a wild strength, which must not set the scale.
+    most = max(np.quantile(np.abs(np.append(grid[np.isfinite(grid)], 0)), 0.95), 1)
     cells = ax.imshow(
         grid, cmap=DIVERGING, vmin=-most, vmax=most, aspect="auto", interpolation="none"
     )
     sure = pairs["significant"].to_numpy()
     ax.scatter(x[sure], y[sure], s=12, color="black", edgecolors="white", lw=0.5)
-    bar = ax.figure.colorbar(cells, ax=ax, label="Strength (%): blue reversed, red as named")
+    bar = ax.figure.colorbar(
+        cells, ax=ax, extend="both", label="Strength (%): blue reversed, red as named"
+    )
     bar.formatter = lambda value, _: f"{abs(value):g}"  # type: ignore[assignment]
     ax.set_xticks(range(len(stations)), labels(stations).values(), rotation=60, ha="right", size=7)
     ax.set_xlabel("Station")

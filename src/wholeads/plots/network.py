@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wholeads.plots.names import labels, width_in_ems
-from wholeads.plots.network_layout import FEW, LANE, Layout, lay_out
+from wholeads.plots.network_layout import FEW, LANE, STRAIGHT, Layout, lay_out
 from wholeads.plots.style import FAINT, INK, MUTED, axes_or_new, bare, colour, styled
 
 if TYPE_CHECKING:
@@ -132,10 +132,12 @@ def _link(layout: Layout, graph: nx.Graph, a: int, b: int) -> Link:
     length = np.append(0, np.abs(np.diff(line)).cumsum())
     head, stop = np.empty(0, complex), length[-1]
     if directed:
-        long = min(3.5 + 2.2 * edge["width"], 0.6 * length[-1])
+        long = min(4.5 + 2.2 * edge["width"], 0.6 * length[-1])
         # Among many animals, heads would pile up at a busy one. They go part of the way there.
-        crowded = layout.outward.any() and len(graph) > 12
-        tip = (0.7 * (stop - long) + long) if crowded else stop
+        crowded = layout.outward.any() and (
+            len(graph) > STRAIGHT or len(graph.edges) > 2 * len(graph)
+        )
+        tip = (0.75 * (stop - long) + long) if crowded else stop
         base, point = np.interp([tip - long, tip], length, line)
         head = np.array([point, base + 0.36j * (point - base), base - 0.36j * (point - base)])
         stop = stop if crowded else tip - 0.8 * long

@@ -22,6 +22,8 @@ WIDEST, TALLEST, ROW = 480, 560, 54
 SPARSE = 1.5
 # Up to this many animals on a ring, names are level and leaders are at the top.
 FEW = 20
+# Up to this many, they are far enough apart for straight links.
+STRAIGHT = 12
 # Two directions run this far either side of their pair's route, which stays clear of other animals.
 LANE, CLEARANCE = 3.2, 2.5
 ALONG = np.linspace(0, 1, 65)
@@ -140,15 +142,15 @@ def _on_ring(graph: nx.Graph, pairs: list[Pair]) -> Layout:
     animals = len(graph)
     size = float(np.interp(animals, [FEW, 60, 120], [10, 8, 6.5]))
     radius = float(np.interp(animals, [8, FEW, 60, 120], [7, 6, 3.5, 2.5]))
-    ring = max(45 + 3.5 * min(animals, 30), animals * 1.45 * size / (2 * np.pi))
+    ring = max(70 + 3 * min(animals, 25), animals * 1.45 * size / (2 * np.pi))
     outward = np.zeros(animals, complex)
     outward[_ring_order(graph)] = 1j * np.exp(-2j * np.pi * np.arange(animals) / animals)
     layout = Layout(ring * outward, np.zeros(animals), radius, size, outward, {})
     routes = {}
     for a, b in pairs:
         start, end = layout.places[[a, b]]
-        # A control point no deeper than the chord is long, and never past the centre.
-        depth = min(0.75 * abs(end - start), abs(start + end) / 2 * 0.8) * (animals > 12)
+        # Even neighbours get a bow with room for its head. None reaches past the centre.
+        depth = min(16 + 0.6 * abs(end - start), 0.4 * abs(start + end)) * (animals > STRAIGHT)
         routes[a, b] = _curve(start, (start + end) / 2 - depth * np.sign(start + end), end)
     return replace(layout, routes=routes)
 

@@ -100,7 +100,7 @@ def draw_raster(heard: Raster, *, ax: Axes) -> Axes:
     for number, name in enumerate(labels(names).values()):
         ax.plot([], [], color=colour(number), linewidth=4, label=name)
     if names:
-        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4)
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, fontsize=7)
     if heard.dated:
         ax.xaxis.set_major_locator(ticks := dates.AutoDateLocator(minticks=3, maxticks=9))
         ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))

@@ -1,7 +1,7 @@
 """The worlds of `wholeads simulate`, and their plain tables."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -50,7 +50,9 @@ class Simulation:
             time = data.table["time"]
             when = pd.to_datetime(time, unit="s", utc=True).dt.as_unit("s") if data.dated else time
             animals = None if traits is None else traits.rename_axis("animal").reset_index()
-            tables = {"detections.csv": data.table.assign(time=when), "animals.csv": animals}
+            table = data.table.assign(time=when)
+            table = table if data.places is None else table.join(data.places, "station")
+            tables = {"detections.csv": table, "animals.csv": animals}
         tables["truth.csv"] = self.truth
         return {name: table for name, table in tables.items() if table is not None}
 
@@ -89,6 +91,11 @@ def _network(stations: int, *, seed: int, length: int = 200, animals: int = 10) 
     links = random_links(animals, seed=seed, share=0.25)
     world = World(length, stations, visits=(stations**-0.5,), links=links)
     detections = simulate_visits(world, animals=animals, seed=seed)
+    if stations > 1:
+        names = detections.table["station"].cat.categories
+        angle = 2 * np.pi * np.arange(len(names)) / len(names)
+        ring = {"x": 900 * np.cos(angle), "y": 500 * np.sin(angle)}
+        detections = replace(detections, places=pd.DataFrame(ring, names).round())
     return Simulation(with_sexes(detections, animals), planted_links(links, animals))
 
 

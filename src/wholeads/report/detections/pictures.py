@@ -7,6 +7,7 @@ import pandas as pd
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.detections.data import POOLED
 from wholeads.detections.published.links import reshuffled_arrows
+from wholeads.plots.array import array_map, draw_array
 from wholeads.plots.lags import plot_arrows, plot_lags, plot_rates
 from wholeads.plots.links import (
     MOST_ROWS,
@@ -20,13 +21,13 @@ from wholeads.plots.links import (
 from wholeads.plots.rhythms import draw_raster, plot_gaps, plot_hours, raster
 from wholeads.plots.style import rows_height
 from wholeads.report.parts import Listing, Part, Picture, one_axes
-from wholeads.report.sheets import network, panels
+from wholeads.report.sheets import full_sheet, network, panels
 
 LEADING_COLUMNS = [
     *("station", "leader", "follower", "kind", "strength", "strength_low", "strength_high"),
     *("window", "p", "p_adjusted", "significant", "direct", "leaves_first", "arrow", "tau"),
 ]
-SHOWN_RESHUFFLES = 300
+SHOWN_RESHUFFLES, NEXT_FEW = 300, 6
 
 
 def _first_trait(result: DetectionAnalysis) -> str | None:
@@ -46,6 +47,12 @@ def _published(result: DetectionAnalysis) -> bool:
     return result.settings["method"] == "published"
 
 
+def _strengths(name: str, caption: str, pairs: pd.DataFrame) -> Picture:
+    """Draw the significant links and the next few."""
+    rows = pairs.head(min(pairs["significant"].sum() + NEXT_FEW, MOST_ROWS))
+    return one_axes(name, caption, partial(plot_strengths, rows), (6.0, _height(len(rows))))
+
+
 def link_parts(result: DetectionAnalysis) -> list[Part]:
     """Show who follows whom."""
     pairs, parts = result.pairs, list[Part]()
@@ -60,8 +67,7 @@ def link_parts(result: DetectionAnalysis) -> list[Part]:
             "are significant and direct. For the others, the right end of the line is the "
             "strongest link that the data allow."
         )
-        draw = partial(plot_strengths, pairs.head(MOST_ROWS))
-        parts.append(one_axes("strengths", caption, draw, (6.0, _height(len(pairs)))))
+        parts.append(_strengths("strengths", caption, pairs))
     caption = "The pairs, those with most evidence first. Lags are in seconds."
     if "leaves_first" in pairs:
         caption += (
@@ -104,28 +110,46 @@ def _reshuffled(result: DetectionAnalysis, link: pd.Series) -> Picture:
     return one_axes("reshuffled_arrows", caption, draw, (4.6, 2.7))
 
 
-def station_parts(result: DetectionAnalysis) -> list[Part]:
-    """Show how roles differ between stations."""
-    if result.roles is None or result.moves is None or result.pairs.empty:
+def _array(result: DetectionAnalysis) -> list[Part]:
+    if (drawn := array_map(result)) is None:
         return []
+    caption = (
+        "The stations where they stand, north up. Larger ones had more visits, and thicker lines "
+        "more moves between two stations."
+    )
+    if drawn.linked.any():
+        caption += " Orange stations have significant links, the surest named as leader → follower."
+    if drawn.routes["trailed"].any():
+        caption += (
+            " A blue route was taken by both animals of a pair in which one trails the other."
+        )
+    return [full_sheet("array", caption, partial(draw_array, drawn), drawn.size)]
+
+
+def _layers(result: DetectionAnalysis) -> Picture:
     caption = (
         f"One row a pair and one column a station, with '{POOLED}' pooled over stations. A row "
         "that is red throughout keeps its roles, and one with red and blue reverses them. Dots "
         "mark significant links. Blank cells were not tested."
     )
     cells = layers(result.pairs.head(100_000))
-    draw, rows = partial(draw_layers, cells), cells["pair"].nunique()
     width = min(3.6 + 0.25 * cells["column"].nunique(), 7.5)
-    parts: list[Part] = [
-        one_axes("stations", caption, draw, (width, max(0.7 + _height(rows), 3.2))),
-        Listing(
-            "Whether a pair's roles hold or reverse between stations.", result.roles, "roles.csv"
-        ),
-    ]
+    size = width, max(0.7 + _height(cells["pair"].nunique()), 3.2)
+    return one_axes("stations", caption, partial(draw_layers, cells), size)
+
+
+def station_parts(result: DetectionAnalysis) -> list[Part]:
+    """Show the array, how links differ between its stations, and trailing on the way."""
+    parts = _array(result)
+    if result.roles is None or result.moves is None or result.pairs.empty:
+        return parts
+    if result.pairs["significant"].any():
+        parts.append(_layers(result))
+    caption = "Whether a pair's roles hold or reverse between stations."
+    parts.append(Listing(caption, result.roles, "roles.csv"))
     if result.moves["significant"].any():
-        caption = "As above, for arrivals after both animals made the same move between stations."
-        draw = partial(plot_strengths, result.moves.head(MOST_ROWS))
-        parts.append(one_axes("moves", caption, draw, (6.0, _height(len(result.moves)))))
+        caption = "The pairs with most evidence, for arrivals after both made the same move."
+        parts.append(_strengths("moves", caption, result.moves))
     caption = "Whether one animal trails another from one station to the next."
     return [*parts, Listing(caption, result.moves, "moves.csv")]
 
