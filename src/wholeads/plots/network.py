@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wholeads.plots.names import labels, width_in_ems
-from wholeads.plots.network_layout import FEW, LANE, STRAIGHT, Layout, lay_out
+from wholeads.plots.network_layout import LANE, STRAIGHT, Layout, lay_out
 from wholeads.plots.style import FAINT, INK, MUTED, axes_or_new, bare, colour, styled
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ def _link(layout: Layout, graph: nx.Graph, a: int, b: int) -> Link:
     length = np.append(0, np.abs(np.diff(line)).cumsum())
     head, stop = np.empty(0, complex), length[-1]
     if directed:
-        long = min(4.5 + 2.2 * edge["width"], 0.6 * length[-1])
+        long = min(4.5 + 2.2 * edge["width"], 0.4 * length[-1])
         # Among many animals, heads would pile up at a busy one. They go part of the way there.
         crowded = layout.outward.any() and (
             len(graph) > STRAIGHT or len(graph.edges) > 2 * len(graph)
@@ -153,7 +153,7 @@ def _reach(layout: Layout, names: list[str]) -> list[np.ndarray]:
     if not outward.any():
         return [layout.places + half, layout.places - half]
     start = _name_places(layout)
-    if len(names) > FEW:
+    if len(names) > STRAIGHT:
         return [start + outward * widths + 4 * side for side in (1 + 1j, -1 - 1j)]
     box = widths / 2 + 0.6j * layout.font_size
     middle = start + box.real * _side(outward.real) + 1j * box.imag * _side(outward.imag)
@@ -215,7 +215,7 @@ def draw_diagram(drawn: Diagram, *, ax: Axes) -> Axes:
 def _aligned(way: complex, animals: int) -> dict:
     if not way:
         return {"ha": "center", "va": "center_baseline"}
-    if animals > FEW:
+    if animals > STRAIGHT:
         left = way.real < 0
         turned = {"rotation": np.angle(-way if left else way, deg=True), "rotation_mode": "anchor"}
         return {"ha": "right" if left else "left", "va": "center_baseline", **turned}

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 WIDEST, TALLEST, ROW = 480, 560, 54
 # Rows are used up to this many linked pairs for each animal. More make a tangle there.
 SPARSE = 1.5
-# Up to this many animals on a ring, names are level and leaders are at the top.
+# Up to this many animals have large names, and on a ring the leaders are at the top.
 FEW = 20
-# Up to this many, they are far enough apart for straight links.
+# Up to this many, they are far enough apart on a ring for straight links and level names.
 STRAIGHT = 12
 # Two directions run this far either side of their pair's route, which stays clear of other animals.
 LANE, CLEARANCE = 3.2, 2.5
@@ -150,7 +150,7 @@ def _on_ring(graph: nx.Graph, pairs: list[Pair]) -> Layout:
     for a, b in pairs:
         start, end = layout.places[[a, b]]
         # Even neighbours get a bow with room for its head. None reaches past the centre.
-        depth = min(16 + 0.6 * abs(end - start), 0.4 * abs(start + end)) * (animals > STRAIGHT)
+        depth = min(12 + 0.6 * abs(end - start), 0.4 * abs(start + end)) * (animals > STRAIGHT)
         routes[a, b] = _curve(start, (start + end) / 2 - depth * np.sign(start + end), end)
     return replace(layout, routes=routes)
 

@@ -76,7 +76,7 @@ def by_trait_and_period(
     p = rows.drop_duplicates("outcome").set_index("outcome")["p_adjusted"][shown]
     caption = (
         f"The effect of {trait} in each period. Lines that are not parallel mean that it changed: "
-        f"from left to right, adjusted p = {', '.join(map(p_text, p))}."
+        f"adjusted, from left to right, {', '.join(map(p_text, p))}."
     )
     plots = [panel(table, across, outcome, None, by=by) for outcome in shown]
     return [panels("trait_by_period", caption, plots, (2.8, 2.4))] if plots else []

@@ -80,10 +80,6 @@ class Report:
         return opening(self.found)
 
     @property
-    def findings(self) -> list[str]:
-        return [finding.text for finding in self.opening]
-
-    @property
     def key_picture(self) -> Picture | None:
         """The picture of the first opening finding that has one."""
         pictures = [(s.title, p) for s in self.sections for p in s.parts if isinstance(p, Picture)]

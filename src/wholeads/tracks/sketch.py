@@ -11,7 +11,7 @@ from wholeads.tracks.rules.walls import outline
 from wholeads.tracks.screening.check import Screened
 
 # A study keeps about this many points and clips, shared among its trials within these bounds.
-POINTS, POINTS_A_TRIAL = 50_000, (300, 12_000)
+POINTS, POINTS_A_TRIAL = 50_000, (300, 20_000)
 CLIPS, CLIPS_A_TRIAL = 600, (2, 100)
 # A step of a thinned path may span this share of the area used. Longer ones would cut corners.
 LONGEST_STEP, PIECES = 0.03, 6
@@ -116,11 +116,14 @@ def _thinned(paths: np.ndarray, points: int) -> tuple[np.ndarray, bool]:
         every = every * 2 // 3
     rows = seen[::every]
     if every < widest:
-        pieces = min(PIECES, max(points // 100, 1))
+        pieces = min(PIECES, max(points // 100, 2))
         first = np.linspace(0, max(len(rows) - points // pieces, 0), pieces).astype(int)
         rows = rows[np.unique(first[:, None] + np.arange(min(points // pieces, len(rows))))]
     breaks = np.flatnonzero(np.diff(rows) > 2 * every) + 1
-    return np.insert(paths[rows], breaks, np.nan, axis=0), every == widest
+    # A long step across frames that were cut, as at a jump, is no path that the animal took.
+    kept, cut = paths[rows], np.logical_or.reduceat(np.isnan(paths.real), rows)[:-1]
+    kept[1:][cut & (np.abs(np.diff(kept, axis=0)) > reach)] = np.nan
+    return np.insert(kept, breaks, np.nan, axis=0), every == widest
 
 
 def _wall(arena: Arena | None) -> np.ndarray:

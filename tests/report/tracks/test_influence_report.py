@@ -30,8 +30,8 @@ def reported(tracks):
 def test_influence_opens_the_report_and_is_saved_as_a_network():
     tracks = simulate_influence(CHAIN, trials=2, frames=4000, seed=1)
     report, figure = reported(tracks)
-    assert "in 2 of 6 ordered pairs, pooled over trials" in report.findings[0]
-    assert "fish3 heeds fish2" in report.findings[0]
+    assert "in 2 of 6 ordered pairs, pooled over trials" in report.opening[0].text
+    assert "fish3 heeds fish2" in report.opening[0].text
     assert "from different trials were put together" in joined(report.found)
     assert "one gain on this shared rule" in report.methods
     graph = nx.parse_graphml(report.documents["network.graphml"])
@@ -48,7 +48,7 @@ def test_many_groups_are_drawn_by_their_animals():
 def test_a_leader_from_behind_is_pointed_out():
     fish, planted = [FISH, replace(FISH, speed=125, speeding=3)], np.array([[0.0, 1], [0, 0]])
     trial = swim(fish, planted, 8000, np.random.default_rng(0), tank=None, noise=0)
-    findings = " ".join(reported(Tracks([trial]))[0].findings)
+    findings = joined(reported(Tracks([trial]))[0].opening)
     assert "Influence and order disagree: fish2 is most often in front" in findings
 
 

@@ -64,8 +64,8 @@ def link_parts(result: DetectionAnalysis) -> list[Part]:
     if "strength_low" in pairs:
         caption = (
             "The pairs with most evidence, as leader → follower, with 95% intervals. Blue links "
-            "are significant and direct. For the others, the right end of the line is the "
-            "strongest link that the data allow."
+            "are significant and direct. Grey ones are not: among so many pairs, the best few "
+            "stay clear of zero by chance."
         )
         parts.append(_strengths("strengths", caption, pairs))
     caption = "The pairs, those with most evidence first. Lags are in seconds."

@@ -15,7 +15,7 @@ from wholeads.tracks.comparison.differences import STATISTICS
 def comparison_parts(analysis: TrackAnalysis) -> list[Part]:
     comparison = analysis.comparison
     if comparison.untested:
-        return [f"There is no test, because {comparison.untested}."]
+        return []
     tests = analysis.tests.sort_values(["p_adjusted", "p"], kind="stable")
     moved = listed(analysis.study.design.scheme)
     parts: list[Part] = [
