@@ -9,7 +9,7 @@ import pandas as pd
 
 from wholeads.errors import require_choice
 from wholeads.plots.names import label, labels
-from wholeads.plots.style import FAINT, FOLLOWER, MUTED, axes_or_new, colour, styled
+from wholeads.plots.style import FAINT, FOLLOWER, MUTED, axes_or_new, colour, styled, time_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,7 @@ OUTCOMES = {
     "leading": "Followers per arrival",
     "following": "Following per arrival",
 }
-MOST_LEVELS, MANY_DOTS, TIME_BINS, GOLDEN = 12, 150, 30, 0.618
+MOST_LEVELS, MANY_DOTS, TIME_BINS, GOLDEN = 12, 150, 50, 0.618
 
 
 def outcome_label(outcome: str, unit: str) -> str:
@@ -246,18 +246,18 @@ def plot_groups(
     require_choice("measure", measure, list(timeline.columns.drop(["trial", "start", "end"])))
     ax, several = axes_or_new(ax), timeline["trial"].nunique() > 1
     first = timeline.groupby("trial")["start"].transform("min") if several else 0
-    time, value = (timeline["start"] + timeline["end"]) / 2 - first, timeline[measure]
+    time = (timeline["start"] + timeline["end"]) / 2 - first
+    origin, seconds, title = time_axis((timeline["start"] - first).min(), time.max())
+    step = max((timeline["end"] - timeline["start"]).max(), np.ptp(time) / TIME_BINS)
+    bins = ((time - time.min()) / step + 1e-6).astype(int)
+    means = timeline[measure].groupby([bins, timeline["trial"]]).mean().groupby(level=0)
+    # Bins without a trial stay empty, so that no line bridges a pause.
+    every = np.arange(bins.max() + 1)
+    low, middle, high = (means.quantile(share).reindex(every) for share in (0.1, 0.5, 0.9))
+    x = (time.groupby(bins).mean().reindex(every).interpolate() - origin) / seconds
     if several:
-        step = max((timeline["end"] - timeline["start"]).max(), time.quantile(0.98) / TIME_BINS)
-        means = value.groupby([(time // step + 0.5) * step, timeline["trial"]]).mean().dropna()
-        spread = means.groupby(level=0).quantile(np.array([0.1, 0.5, 0.9])).unstack()
-        spread = spread.reindex(columns=[0.1, 0.5, 0.9])
-        ax.fill_between(spread.index, spread[0.1], spread[0.9], color=FOLLOWER, alpha=0.18, lw=0)
-        time, value = spread.index.to_series(), spread[0.5]
-    # A line would bridge the pauses between sessions.
-    breaks = np.flatnonzero(np.diff(time) > 1.5 * time.diff().median()) + 1
-    x, y = (np.insert(each.to_numpy(float), breaks, np.nan) for each in (time, value))
-    ax.plot(x, y, marker="." if len(breaks) else "", color=FOLLOWER, lw=1, ms=2)
-    ax.set(xlabel="Time in the trial (s)" if several else "Time (s)", ylim=(0, None))
+        ax.fill_between(x, low, high, color=FOLLOWER, alpha=0.18, lw=0)
+    ax.plot(x, middle, marker="." if middle.isna().any() else "", color=FOLLOWER, lw=1, ms=3)
+    ax.set(xlabel=title, ylim=(0, None))
     ax.set_ylabel(outcome_label(measure, unit))
     return ax

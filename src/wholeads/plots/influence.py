@@ -26,7 +26,7 @@ MOST_NAMED, MOST_WITH_BARS = 30, 100
 
 @styled
 def plot_influence(pairs: pd.DataFrame, *, gain: str = "strength", ax: Axes | None = None) -> Axes:
-    """Draw the gains of one group as a matrix, with a dot on each significant pair.
+    """Draw the gains of one group as a matrix, with significant pairs dotted and the rest pale.
 
     Parameters
     ----------
@@ -46,6 +46,9 @@ def plot_influence(pairs: pd.DataFrame, *, gain: str = "strength", ax: Axes | No
     >>> plot_influence(wl.analyse_tracks(tracks).influence).get_ylabel()
     'leader (is heeded)'
     """
+    from matplotlib.cm import ScalarMappable
+    from matplotlib.colors import Normalize
+
     if pairs.empty or pairs.duplicated(["leader", "follower"]).any():
         raise InputError("Give the rows of one trial, such as influence.query('trial == \"all\"').")
     ax, names = (
@@ -56,12 +59,15 @@ def plot_influence(pairs: pd.DataFrame, *, gain: str = "strength", ax: Axes | No
     matrix = np.full((len(names),) * 2, np.nan)
     matrix[row, column] = pairs[gain]
     sure = pairs["significant"].to_numpy()
-    # Gains that are mostly noise must not set the scale.
-    top = np.fmax.reduce(np.abs(matrix[row, column][sure]), initial=2)
-    ax.set_facecolor("#dddddd")
-    image = ax.imshow(
-        matrix, cmap=DIVERGING, vmin=-top, vmax=top, aspect="auto", interpolation="none"
-    )
+    known = np.abs(matrix[row, column][sure] if sure.any() else matrix[np.isfinite(matrix)])
+    top = max(np.quantile(np.append(known, 0), 0.9, method="higher"), 2)
+    # Gains that may be noise are pale, however large.
+    firm = np.full(matrix.shape, 0.3)
+    firm[row[sure], column[sure]] = 1
+    colours = ScalarMappable(Normalize(-top, top), DIVERGING)
+    cells = 1 - firm[..., None] * (1 - colours.to_rgba(matrix)[..., :3])
+    cells[np.isnan(matrix)] = 0.8
+    ax.imshow(cells, aspect="auto", interpolation="none")
     size = min(14, 2000 / len(names) ** 2)
     ax.scatter(column[sure], row[sure], size, "white", edgecolors="black", linewidths=0.4)
     texts = list(labels(names).values()) if len(names) <= MOST_NAMED else []
@@ -69,7 +75,7 @@ def plot_influence(pairs: pd.DataFrame, *, gain: str = "strength", ax: Axes | No
     ax.set_xticks(range(len(texts)), texts, rotation=0 if level else 90, size=7)
     ax.set_yticks(range(len(texts)), texts, size=7)
     ax.set(xlabel="follower (responds)", ylabel="leader (is heeded)")
-    ax.figure.colorbar(image, ax=ax, label="gain (1 is the average pair)")
+    ax.figure.colorbar(colours, ax=ax, label="gain (1 is the average pair)")
     return ax
 
 

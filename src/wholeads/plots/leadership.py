@@ -19,6 +19,7 @@ from wholeads.plots.style import (
     band,
     name_rows,
     styled,
+    time_axis,
 )
 
 if TYPE_CHECKING:
@@ -77,8 +78,7 @@ def draw_correlation(curve: pd.DataFrame, *, ax: Axes) -> Axes:
     leader, follower = labels(curve[["leader", "follower"]].iloc[0]).values()
     lag, whole = curve["lag"], curve["correlation"]
     ax.axvline(0, color=MUTED, linewidth=0.8, linestyle=":")
-    if "correlation_error" in curve:
-        band(ax, lag, whole, 2 * curve["correlation_error"], "black")
+    band(ax, lag, whole, 2 * curve["correlation_error"], "black")
     ax.plot(lag, curve["leader_in_front"], color=LEADER, lw=1, label=f"{leader} in front")
     ax.plot(lag, curve["follower_in_front"], "--", c=FOLLOWER, lw=1, label=f"{follower} in front")
     ax.plot(lag, whole, color="black", label="All frames")
@@ -198,8 +198,9 @@ def draw_timeline(rows: pd.DataFrame, *, value: str, ax: Axes) -> Axes:
     middles = (rows["start"] + rows["end"]) / 2
     half = (middles.max() - middles.min()) / (values.shape[1] - 1) / 2 or 0.5
     edges = np.linspace(middles.min() - half, middles.max() + half, values.shape[1] + 1)
-    _colour_in(ax, values, edges, *TIMELINES[value])
-    ax.set(xlabel="Time (s)")
+    origin, seconds, title = time_axis(rows["start"].min(), rows["end"].max())
+    _colour_in(ax, values, (edges - origin) / seconds, *TIMELINES[value])
+    ax.set(xlabel=title)
     return ax
 
 

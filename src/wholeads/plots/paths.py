@@ -22,6 +22,7 @@ from wholeads.plots.style import (
     round_length,
     styled,
 )
+from wholeads.units import CALENDAR
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -206,9 +207,15 @@ def suspects_sheet(sketches: Sequence[Sketch], unit: str, most: int) -> Sheet:
     for k, clip in shown:
         who = " and ".join(names[name] for name in clip.animals[: clip.involved])
         where = [trials[sketches[k].trial]] * (len(sketches) > 1)
-        title = "\n".join([*where, f"{clip.kind} at {clip.time:,.1f} s", f"{who}: {clip.action}"])
+        title = "\n".join([*where, f"{clip.kind} at {_when(clip.time)}", f"{who}: {clip.action}"])
         tiles.append(Tile(title, clip.places[:, : clip.involved].ravel(), _clip_strokes(clip)))
     return Sheet(tiles, unit, largest=150)
+
+
+def _when(seconds: float) -> str:
+    if seconds < CALENDAR:
+        return f"{seconds:,.1f} s"
+    return f"{pd.Timestamp(seconds, unit='s'):%d %b %H:%M:%S} UTC"
 
 
 def _clip_strokes(clip: Clip) -> list[Stroke]:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wholeads.units import CALENDAR, DAY, HOUR, MINUTE
+
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
@@ -88,6 +90,15 @@ def bare(ax: Axes, width: float, height: float) -> float:
     ax.set_axis_off()
     room = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
     return 72 / ax.figure.dpi * min(room.width / width, room.height / height)
+
+
+def time_axis(first: float, last: float) -> tuple[float, float, str]:
+    """Return the origin, the unit in seconds and the label of an axis that spans these times."""
+    units = {"days": DAY, "h": HOUR, "min": MINUTE}
+    name = next((name for name, unit in units.items() if last - first > 10 * unit), "s")
+    if first < CALENDAR:
+        return 0.0, units.get(name, 1.0), f"Time ({name})"
+    return first, units.get(name, 1.0), f"Time from the start ({name})"
 
 
 def round_length(most: float) -> float:

@@ -16,6 +16,7 @@ CLIPS, CLIPS_A_TRIAL = 600, (2, 100)
 # A step of a thinned path may span this share of the area used. Longer ones would cut corners.
 LONGEST_STEP, PIECES = 0.03, 6
 CLIP_SECONDS, CLIP_FRAMES, BYSTANDERS = 1.5, (8, 60), 3
+GOLDEN = (5**0.5 - 1) / 2
 # The faults that would do most harm if the check had misjudged them come first.
 KINDS = ("reversal", "swap", "swap and back", "flip", "jump", "shared gap")
 
@@ -75,6 +76,8 @@ def sketch_trial(trial: Trial, screened: Screened, *, trials: int, finds_walls: 
     # One clip shows all the moments of a kind that the same animals have within its seconds.
     within = moments[["kind", "animal", "other"]].assign(at=moments["start"] // (2 * CLIP_SECONDS))
     moments = moments[~within.duplicated()]
+    # In this order, any first few are spread over the whole trial.
+    moments = moments.iloc[np.argsort(np.arange(len(moments)) * GOLDEN % 1)]
     shown = varied(moments)[: np.clip(CLIPS // trials, *CLIPS_A_TRIAL)]
     times = trial.times if len(shown) else np.empty(0)
     return Sketch(

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from wholeads.plots.influence import plot_heeding, plot_influence
+from wholeads.plots.influence import MOST_NAMED, plot_heeding, plot_influence
 from wholeads.report.parts import Listing, Part, Picture, one_axes
 from wholeads.report.sheets import network
 from wholeads.tracks.analysis import TrackAnalysis
@@ -64,8 +64,13 @@ def _pictures(analysis: TrackAnalysis) -> list[Picture]:
         )
         pictures.append(network("network", caption, _with_categories(analysis), "category"))
     pairs = heeding.between_individuals
-    if len(analysis.leadership.groups) == 1 or (pooled and 4 * len(pairs) >= len(graph) ** 2):
-        caption = f"Each pair's gain{pooled}. A dot marks a significant one."
+    one_group = len(analysis.leadership.groups) == 1 or (
+        pooled and 4 * len(pairs) >= len(graph) ** 2
+    )
+    if one_group and len(graph) <= MOST_NAMED:
+        caption = (
+            f"Each pair's gain{pooled}. Significant ones have a dot, and untested ones are grey."
+        )
         columns = ["leader", "follower", "strength", "significant"]
         plot = partial(plot_influence, pairs[columns].iloc[np.argsort(_order(pairs, graph))])
         side = min(2.2 + 0.1 * len(graph), 5.0)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from wholeads.plots.effects import plot_groups
@@ -121,16 +122,16 @@ def turning_parts(leadership: Leadership) -> list[Part]:
     names = ["trial", "leader", "follower"]
     drawn = delays.dropna(subset="correlation").merge(leadership.curves[names].drop_duplicates())
     # A flagged pair's curve has no peak to show.
-    pairs = drawn[drawn["flag"] == ""][names].head(CURVES_SHOWN)
+    clear = drawn[drawn["flag"] == ""]
+    pairs = clear[names].head(np.clip(clear["significant"].sum(), 1, CURVES_SHOWN))
     if len(pairs):
         trials = f" (in {listed(pairs['trial'].unique())})" if len(leadership.groups) > 1 else ""
         caption = (
             f"Correlation of headings in the {count(len(pairs), 'pair')} with most evidence{trials}"
             ". A peak right of the dotted line means that the lag is as the axis names it. "
             "Coloured peaks on opposite sides mean that whichever is in front, or behind, turns "
-            "first."
+            "first. The band is a 95% interval."
         )
-        caption += " The band is a 95% interval." * ("correlation_error" in leadership.curves)
         curves = pairs.merge(leadership.curves).groupby(names, sort=False)
         plots = [partial(draw_correlation, curve) for _, curve in curves]
         parts.append(panels("directional_correlation", caption, plots, (3.2, 2.7)))
