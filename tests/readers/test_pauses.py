@@ -55,3 +55,18 @@ def test_a_span_too_long_to_lay_out_is_refused_only_when_that_is_asked_for():
     assert len(tracks.packed()[0].positions) < 2000
     with pytest.raises(wl.InputError, match="the limit is 500,000,000 positions"):
         tracks[0]
+
+
+@pytest.mark.parametrize("max_lag", [None, 300])
+def test_the_length_of_a_pause_changes_no_result_and_times_stay_true(max_lag):
+    positions, results = POSITIONS.copy(), []
+    positions[900:960, :2] = POSITIONS[900:960, [1, 0]]
+    for starts in ([0, 2e3, 4e3], [0, 9e4, 3e6]):
+        table, times = in_sessions(starts, positions=positions)
+        result = wl.analyse_tracks(wl.read_tracks(table, unit="m"), max_lag=max_lag)
+        mended = result.suspects.query("action == 'mended'")
+        assert mended[["start", "end"]].to_numpy().tolist() == [[times[900], times[960]]]
+        assert result.animals["longest_gap"].max() == np.diff(starts).max() - FRAMES
+        results.append(result)
+    for name in ("influence", "leaders", "delays", "rules"):
+        pd.testing.assert_frame_equal(*(getattr(result, name) for result in results))

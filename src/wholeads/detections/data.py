@@ -1,5 +1,6 @@
 """Detections: when each animal was heard at each station."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -123,9 +124,10 @@ class Detections:
 
 def _narrowed(windows: pd.DataFrame | None, owners: pd.Series, kept: Intervals) -> pd.DataFrame:
     """Cut each owner's windows to the times kept. One that has none was always in the field."""
-    role, rows = str(owners.name), []
-    listed = {} if windows is None else dict(list(windows.groupby(windows[role].astype(str))))
+    role, rows, listed = str(owners.name), [], defaultdict(list)
+    for name, *span in [] if windows is None else windows[[role, "start", "end"]].to_numpy():
+        listed[str(name)].append(span)
     for name in owners.cat.categories.astype(str):
-        own = listed[name][["start", "end"]].to_numpy() if name in listed else [(-np.inf, np.inf)]
+        own = listed[name] or [(-np.inf, np.inf)]
         rows += [(name, *span) for span in zip(*intersection(from_spans(own), kept), strict=True)]
     return pd.DataFrame(rows, columns=[role, "start", "end"])

@@ -40,10 +40,13 @@ class Coverage:
         """Whether each row's `trial` has two animals between its `start` and its `end`."""
         spans, found = rows[["start", "end"]].to_numpy(float), np.zeros(len(rows), bool)
         if isinstance(self.data, Detections):
-            table = self.data.table.sort_values("time")
-            changes = np.append(0, np.diff(table["animal"].cat.codes) != 0).cumsum()
-            first, stop = np.searchsorted(table["time"], spans).T
-            return (stop > first) & (changes[stop - 1] > changes[first.clip(max=len(table) - 1)])
+            time, animal = self.data.table["time"], self.data.table["animal"].cat.codes
+            # The rows do not overlap, so each has a stretch between two edges to itself.
+            edges = np.unique(spans)
+            heard = animal.groupby(np.searchsorted(edges, time, "right")).agg(["min", "max"])
+            mixed = heard.index[heard["min"] < heard["max"]]
+            stretch = np.searchsorted(edges, spans[:, 0], "right")
+            return np.isin(stretch, mixed) & (spans[:, 0] < spans[:, 1])
         for trial in self.data.packed():
             own = (rows["trial"] == trial.name).to_numpy()
             times = trial.times[in_company(trial)] + HAIR / trial.fps

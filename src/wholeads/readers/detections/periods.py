@@ -38,10 +38,10 @@ def windows(entries: pd.DataFrame, owner: str, names: Iterable[str]) -> pd.DataF
     if not np.isfinite(entries[["start", "end"]].to_numpy(float)).any():
         return None
     table = pd.DataFrame({owner: list(names)}).merge(entries.astype({owner: "str"}), how="left")
-    table = table.fillna({"start": -np.inf, "end": np.inf})
+    spans = table.fillna({"start": -np.inf, "end": np.inf})[["start", "end"]].to_numpy(float)
     joined = [
         (name, *period)
-        for name, own in table.groupby(owner)
-        for period in zip(*union(*own[["start", "end"]].to_numpy(float).T), strict=True)
+        for name, own in sorted(table.groupby(owner).indices.items())
+        for period in zip(*union(*spans[own].T), strict=True)
     ]
     return pd.DataFrame(joined, columns=[owner, "start", "end"])
