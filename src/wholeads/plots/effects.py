@@ -29,8 +29,8 @@ OUTCOMES = {
     "speed": "Speed ({}/s)",
     "strength": "Strength of the link",
     "company": "Company",
-    "leading": "Followers per arrival",
-    "following": "Following per arrival",
+    "leading": "Leading (followers per arrival)",
+    "following": "Following (share of arrivals)",
 }
 MOST_LEVELS, MANY_DOTS, TIME_BINS, GOLDEN = 12, 150, 50, 0.618
 
@@ -126,7 +126,9 @@ def plot_effect(
         ax.set_title(_in_words(effect), size=7)
     ax.set(xlabel=label(predictor), ylabel=outcome_label(outcome, unit))
     if ax.get_legend_handles_labels()[0]:
-        ax.legend(fontsize=7, handlelength=1, borderaxespad=0, markerscale=4 / dots["ms"])
+        above: dict = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2}
+        spacing: dict = {"handlelength": 1, "borderaxespad": 0, "markerscale": 4 / dots["ms"]}
+        ax.legend(fontsize=7, **spacing, **above if effect is None else {})
     return ax
 
 

@@ -193,14 +193,16 @@ def draw_mosaic(columns: Sequence[Sequence[Surface]], unit: str, *, ax: Axes) ->
 
     They share one axes and one image, which is several times quicker than a panel for each.
     """
+    from matplotlib.image import PcolorImage
+
     width, height = mosaic_size(columns)
     scale, rows = bare(ax, width, height), len(columns[0])
     text = partial(ax.text, size=7 * scale, ha="center", va="center")
-    pixels = np.full((PIXELS * int(height), PIXELS * int(width), 3), 255, np.uint8)
+    pixels = np.full((PIXELS * int(height), PIXELS * int(width), 4), 255, np.uint8)
 
     def paint(surface: Surface, values: np.ndarray, x: int, y: int, tall: int) -> None:
         low, high = surface.limits
-        inks = _colours(surface)((values.T - low) / (high - low), bytes=True)[..., :3]
+        inks = _colours(surface)((values.T - low) / (high - low), bytes=True)
         up, across = (
             np.arange(PIXELS * size) * bins // (PIXELS * size)
             for size, bins in zip((tall, TILE), inks.shape, strict=False)
@@ -228,11 +230,15 @@ def draw_mosaic(columns: Sequence[Sequence[Surface]], unit: str, *, ax: Axes) ->
         if rows > 1:
             key(surfaces[-1], x, y - KEY + 1)
     extent = (0, int(width), 0, int(height))
-    ax.imshow(pixels, interpolation="none", origin="lower", extent=extent)
+    # `imshow` would resample this in double precision, which takes over 100 MB.
+    ax.add_image(
+        PcolorImage(
+            ax, *(np.arange(n + 1) / PIXELS for n in pixels.shape[1::-1]), pixels, extent=extent
+        )
+    )
     across = np.ptp(columns[0][0].edges[0])
     _overlay(ax, placed, TILE / across)
     text(SIDE + TILE / 2, top - TILE + 5, f"{across:.3g} {unit} across", bbox=PLATE, size=6 * scale)
-    bare(ax, width, height)
     return ax
 
 
