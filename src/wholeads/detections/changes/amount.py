@@ -23,33 +23,29 @@ FITTING_STEPS = 100
 class Amount:
     """Pairs of unknown direction count as far as they are likely to have one, their `leaning`.
 
-    Of the encounters that they so add in all periods, per arrival, `luck` is to be put down to
-    chance, and `likely` is not. `missed` encounters are the rest of the order that they may have.
+    Some of what they so add to each period, per arrival, is the `luck` that made them lean.
+    `missed` encounters are the rest of the order that they may have.
     """
 
     leaning: np.ndarray
-    luck: float
-    likely: float
+    luck: dict[str, float]
     missed: float
 
     def level(self, period: Period, directions: Directions) -> Slope:
         """Return the amount in one period."""
-        found = level_of_sum(period, directions, self._weights(period, directions))
-        estimate, reach = found.estimate - self.luck, found.high - found.estimate
-        return found._replace(
-            estimate=estimate,
-            low=found.low - self.luck - self.likely,
-            high=estimate + np.hypot(reach, _unseen(period, directions)) + self._missed(period),
-        )
+        weights = self._weights(period, directions)
+        found = level_of_sum(period, directions, weights, self.luck[period.name])
+        high = max(found.high + self._missed(period), found.estimate + _unseen(period, directions))
+        return found._replace(high=high)
 
     def change(self, periods: Sequence[Period], directions: Sequence[Directions]) -> Slope:
         """Test the later of two periods against the earlier."""
-        found = change_in_sum(periods, directions, list(map(self._weights, periods, directions)))
-        unseen, ends = np.hypot(*map(_unseen, periods, directions)), [found.low, found.high]
-        down, up = np.hypot(np.subtract(ends, found.estimate), unseen) + [
-            *map(self._missed, periods)
-        ]
-        return stretched(found, found.estimate - down, found.estimate + up)
+        weights = list(map(self._weights, periods, directions))
+        found = change_in_sum(periods, directions, weights, [self.luck[p.name] for p in periods])
+        earlier, later = map(self._missed, periods)
+        before, after = map(_unseen, periods, directions)
+        low = min(found.low - earlier, found.estimate - before)
+        return stretched(found, low, max(found.high + later, found.estimate + after))
 
     def _weights(self, period: Period, directions: Directions) -> np.ndarray:
         side = np.where(directions.side == 0, self.leaning, directions.side)
@@ -66,20 +62,26 @@ def _unseen(period: Period, directions: Directions) -> float:
     return Z95 * np.sqrt(variance.sum()) / max(period.model.arrivals.sum(), 1)
 
 
-def amount_of(periods: Sequence[Period], order: Order, directions: Directions) -> Amount:
-    """Judge each pair by the scores of all, in the `order` that the periods share."""
+def amount_of(
+    periods: Sequence[Period], order: Order, weights: np.ndarray, directions: Directions
+) -> Amount:
+    """Judge each pair by the scores of all, in the `order` that the periods share by `weights`.
+
+    By Stein's lemma, luck is a period's covariance with the score times the slope of the leaning.
+    """
     score, error = directions.pick(order.score), directions.pick(order.error)
     forward, back = np.zeros((2, len(score), len(SIZES)))
     forward[error > 0], back[error > 0] = chances_of_sizes(score[error > 0])
     unknown = directions.side == 0
     leaning, mean = unknown * (forward - back).sum(axis=1), (forward - back) @ SIZES
-    arrivals = max(sum(period.model.arrivals.sum() for period in periods), 1)
-    return Amount(
-        leaning,
-        luck=leaning * (score - mean) @ error / arrivals,
-        likely=leaning * mean @ error / arrivals,
-        missed=(unknown * ((forward + back) @ SIZES) - leaning * mean) @ error,
-    )
+    slope = unknown * ((forward + back) @ SIZES) - leaning * mean
+    luck = {
+        period.name: slope
+        @ ratio(directions.pick(weight * period.model.order.chance), error)
+        / max(period.model.arrivals.sum(), 1)
+        for period, weight in zip(periods, weights, strict=True)
+    }
+    return Amount(leaning, luck, slope @ error)
 
 
 def chances_of_sizes(score: np.ndarray) -> np.ndarray:

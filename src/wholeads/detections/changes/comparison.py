@@ -101,9 +101,9 @@ def _trait_change(
 
 def compare_periods(periods: list[Period], alpha: float) -> Comparison:
     """Test the pairs' changes, then measure all periods on the same pairs and windows."""
-    order, compared = shared_order(periods), _compared(len(periods))
+    (order, weights), compared = shared_order(periods), _compared(len(periods))
     shared = directions_of(order, [period.model for period in periods], alpha)
-    amount = amount_of(periods, order, shared)
+    amount = amount_of(periods, order, weights, shared)
     by_pair = [pair_changes([periods[k] for k in both], shared) for both in compared]
     changes = tables.adjusted(pd.concat([each.table() for each in by_pair]), alpha)
     directions = [_own_directions(period, shared, changes) for period in periods]

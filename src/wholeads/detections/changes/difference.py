@@ -88,30 +88,34 @@ def _between_parts(
 def _if_unchanged(periods: Sequence[Period], excess: np.ndarray) -> np.ndarray:
     """Share each pair's excess out among the periods, as (period, case, pair).
 
-    Following may keep in step with either animal's arrivals. And a busy animal may be there
+    Following may keep in step with the leader's arrivals or the follower's. And a busy animal may be there
     already, which hides an arrival that it led or followed.
     """
     efforts = np.array([period.efforts for period in periods])
+    efforts = np.where(excess.sum(axis=0) >= 0, efforts, efforts[:, ::-1])
     seen = np.array([1 / (1 + p.model.encounters.hidden).prod(axis=1) for p in periods])
     cases = np.concatenate([efforts, efforts * seen[:, None]], axis=1)
     return excess.sum(axis=0) * ratio(cases, cases.sum(axis=0))
 
 
 def change_in_sum(
-    periods: Sequence[Period], directions: Sequence[Directions], weights: Sequence[np.ndarray]
+    periods: Sequence[Period],
+    directions: Sequence[Directions],
+    weights: Sequence[np.ndarray],
+    luck: Sequence[float] = (0, 0),
 ) -> Slope:
     """Test one sum over many pairs, in the later of two periods against the earlier.
 
     An artefact that moves all those pairs together counts as far as it differs between the two.
     """
     earlier, later = map(shared_doubt, (p.model for p in periods), directions, weights)
-    return _one_sum(periods, directions[0], weights, abs(later - earlier), (-1, 1))
+    return _one_sum(periods, directions[0], weights, abs(later - earlier), luck)
 
 
-def level_of_sum(period: Period, directions: Directions, weights: np.ndarray) -> Slope:
+def level_of_sum(period: Period, directions: Directions, weights: np.ndarray, luck: float) -> Slope:
     """Return one sum over many pairs in one period, with its interval."""
     doubt = shared_doubt(period.model, directions, weights)
-    return _one_sum([period], directions, [weights], doubt, (1,))
+    return _one_sum([period], directions, [weights], doubt, [luck])
 
 
 def _one_sum(
@@ -119,12 +123,17 @@ def _one_sum(
     directions: Directions,
     weights: Sequence[np.ndarray],
     doubt: float,
-    signs: Sequence[float],
+    luck: Sequence[float],
 ) -> Slope:
+    """`luck` is taken off. Like an artefact, it also enters the error at its own size."""
+    signs = (-1, 1)[-len(periods) :]
+    doubt = np.hypot(doubt, np.dot(signs, luck))
+
     def slope(directions: Directions) -> Slope:
         found = amounts(periods, directions, [sparse.csr_array(each[None]) for each in weights])
         found = replace(
             found,
+            value=found.value - np.reshape(luck, (-1, 1)),
             doubt=found.doubt + doubt**2 / len(periods),
             unchanged=found.unchanged * (len(periods) > 1),
         )
@@ -132,4 +141,5 @@ def _one_sum(
         return Slope(estimate, low, high, p, error, note=TOO_SHORT if np.isnan(p) else "")
 
     wider = slope(directions.wider(len(periods[0].model.routines.scales.windows)))
-    return holding_wider(slope(directions), wider.estimate, wider.error)
+    found = slope(directions)
+    return holding_wider(found, wider.estimate - found.estimate)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from wholeads.detections.following.company import together_counts
 from wholeads.detections.following.links import pair_efforts
 from wholeads.detections.following.model import Model
 from wholeads.detections.following.routine import Routines, routines_of
@@ -49,11 +50,11 @@ def fit_periods(whole: Routines, table: pd.DataFrame, executor: Executor) -> Ite
         yield Period(str(name), spans, Model(routines, encounters), parts)
 
 
-def shared_order(periods: Sequence[Period]) -> Order:
-    """Add up the periods' order, each weighted by its precision.
+def shared_order(periods: Sequence[Period]) -> tuple[Order, np.ndarray]:
+    """Add up the periods' order, and return their weights too, as (period, pair, window).
 
-    That mean is uncorrelated with any difference between periods. A pair chosen by it, even by luck,
-    shows no false change when one period has most of the data.
+    Each is weighted by its precision, which leaves the sum uncorrelated with any difference between
+    periods. A pair chosen by it, even by luck, then shows no false change.
     """
     models = [period.model for period in periods]
     tested = np.array([model.tested for model in models])[..., None]
@@ -61,18 +62,17 @@ def shared_order(periods: Sequence[Period]) -> Order:
         tested * np.array([getattr(model.order, name) for model in models])
         for name in ("excess", "chance", "doubt", "encounters")
     )
-    plain = Order(*(each.sum(axis=0) for each in (excess, chance, doubt, encounters)))
-    at_best = np.s_[:, np.arange(len(plain.excess)), plain.window]
-    effort = np.sqrt([period.efforts.prod(axis=0) for period in periods])
-    alike = ratio(excess[at_best].sum(axis=0), effort.sum(axis=0)) * effort
-    variance = (chance[at_best] - np.abs(excess[at_best])).clip(0) + np.abs(alike) + 1
-    weights = effort / variance
-    # Scaled so that the weighted excess is still a count of encounters.
-    weights *= ratio(effort.sum(axis=0), (weights * effort).sum(axis=0))
-    weights = weights[..., None]
-    return Order(
+    effort = np.sqrt([period.efforts.prod(axis=0) for period in periods])[..., None]
+    due = tested * np.array([together_counts(model.encounters.sums)[1] + 0.01 for model in models])
+    # The variance of following goes with the arrivals, and the rest with the encounters due.
+    following = ratio(np.abs(excess.sum(axis=0)), chance.sum(axis=0)).clip(max=1)
+    effort, due = (ratio(each, each.sum(axis=0)) for each in (effort, due))
+    weights = ratio(effort, following * effort + (1 - following) * due)
+    weights = ratio(weights, (weights * effort).sum(axis=0))
+    order = Order(
         (weights * excess).sum(axis=0),
         (weights**2 * chance).sum(axis=0),
         (weights * np.sqrt(doubt)).sum(axis=0) ** 2,
-        plain.encounters,
+        encounters.sum(axis=0),
     )
+    return order, weights

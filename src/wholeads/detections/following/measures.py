@@ -80,10 +80,9 @@ def precisions(values: np.ndarray, errors: np.ndarray, spread: np.ndarray) -> np
     return np.where(known, 1 / (noise + between), 0)
 
 
-def holding_wider(found: Slope, estimate: float, error: float) -> Slope:
-    """Let an interval hold for the next window too, which has this `estimate` and `error`."""
-    reach = error * (found.high - found.low) / (2 * found.error + 1e-300)
-    return stretched(found, estimate - reach, estimate + reach)
+def holding_wider(found: Slope, gain: float) -> Slope:
+    """Let an interval hold for the next window too, in which the estimate is `gain` more."""
+    return stretched(found, found.low + gain, found.high + gain)
 
 
 def stretched(found: Slope, low: float, high: float) -> Slope:

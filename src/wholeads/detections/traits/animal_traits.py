@@ -128,11 +128,9 @@ def _with_artefacts(
         row["estimate"],
         np.hypot(row["error"], shared_doubt(model, directions, of_pairs)),
     )
-    reach, p = Z95 * error, 2 * special.ndtr(-abs(estimate) / (error + 1e-300))
-    wider = directions.wider(order.excess.shape[1])
-    gain, cost = (wider.pick(each) - directions.pick(each) for each in (order.excess, order.chance))
-    return holding_wider(
-        Slope(estimate, estimate - reach, estimate + reach, p, error),
-        estimate + of_pairs @ gain,
-        np.sqrt(error**2 + max(of_pairs**2 @ cost, 0)),
+    reach = max(Z95 * error, row["high"] - estimate)
+    p = 2 * special.ndtr(-abs(estimate) / (error + 1e-300))
+    gain = directions.wider(order.excess.shape[1]).pick(order.excess) - directions.pick(
+        order.excess
     )
+    return holding_wider(Slope(estimate, estimate - reach, estimate + reach, p), of_pairs @ gain)
