@@ -57,7 +57,7 @@ def one_group(world: Population, gains: np.ndarray, trials: int, longer: int, st
 
 
 def new_groups(world: Population, boldness: float, trials: int, longer: int, study: int):
-    """Record new fish in every trial. Bold ones heed less by that share, and swim a little faster."""
+    """Each trial has new fish. Bold ones heed less by that share, and are a little faster."""
     rng, size = np.random.default_rng([world.seed, 2, study]), world.animals
     bold = (np.arange(trials)[:, None] + np.arange(size) * (not world.whole_groups)) % 2
     swum = []

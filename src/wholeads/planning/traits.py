@@ -12,8 +12,8 @@ from wholeads.planning.table import LEVEL, TRAIT, Row, Size, effects_to_plant, s
 
 # Round effects are planted near these multiples of the pilot's standard error.
 ERRORS_PLANTED = (0.5, 1, 1.5, 2.5, 4)
-# For an outcome and the multiples of the pilot's count and length: the variance with which an animal
-# is measured, over that which the pilot states.
+# For an outcome and the multiples of the pilot's count and length: the variance with which an
+# animal is measured, over that which the pilot states.
 Noise = Callable[[str, int, int], float]
 
 
