@@ -43,6 +43,12 @@ def test_one_sentence_opens_and_a_pairs_mirrored_outcome_is_said_once(kinds):
     assert len(texts) == 3
 
 
+def test_one_pair_plans_its_link_and_says_that_it_cannot_plan_the_trait():
+    result = planned(simulate_shoals(trials=1, frames=1200, seed=0), compare="kind")
+    assert set(result.plan["question"]) == {"link"}
+    assert "too few animals or groups to plan the test of kind" in plan_findings(result)[0].text
+
+
 @pytest.mark.parametrize(("trials", "longer"), [(4, 1), (1, 4)])
 def test_a_links_power_is_that_of_the_errors_in_a_fresh_study(trials, longer):
     pilot = planned(simulate_influence(np.ones((4, 4)), frames=1600, seed=0)).plan

@@ -118,6 +118,7 @@ def _link_rows(
     share = own.share / max(np.max(pilot.adds[0] - pilot.adds[1]), own.share, 1e-9)
     rows = np.resize(rng.permutation(len(pilot.pairs)), DRAWS)
     followers = pilot.pairs[rows, 1]
+    cycles = np.ptp(tested.routines.time) / tested.routines.scales.cycles[0]
     links, families = analysis.pairs["significant"].sum(), 1 + (analysis.roles is not None)
     for effect, as_in_pilot in effects_to_plant(SHARES, share).items():
         p = {longer: pilot.p_values(rows, effect, longer, rng) for longer in MAIN_MULTIPLES}
@@ -131,7 +132,7 @@ def _link_rows(
                 "effect_unit": SHARE_UNIT,
                 "as_in_pilot": as_in_pilot,
                 "pilot_found": own.found,
-                **link_power(partial(_found, p[longer]), followers, max(size.length, 1)),
+                **link_power(partial(_found, p[longer]), followers, cycles),
                 "power_adjusted": (p[longer] <= level).mean(),
                 "lag": own.lag,
             }

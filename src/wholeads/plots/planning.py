@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ from wholeads.plots.style import LEADER, MUTED, axes_or_new, log_scale, styled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 @styled
@@ -73,3 +75,15 @@ def plot_power(plan: pd.DataFrame, *, along: str | None = None, ax: Axes | None 
     )
     ax.legend(title=rows["effect_unit"].iloc[0])
     return ax
+
+
+def draw_questions(questions: list[tuple[str, pd.DataFrame]], figure: Figure) -> None:
+    """Give each titled question a row, with a panel for each axis of size and one legend."""
+    panels = figure.subplots(len(questions), 2, squeeze=False)
+    for (left, right), (title, rows) in zip(panels, questions, strict=True):
+        for ax, axis in zip((left, right), table.size_axes(rows), strict=True):
+            plot_power(rows, along=axis, ax=ax)
+        left.set_title(title, loc="left")
+        left.get_legend().remove()
+        unit = textwrap.fill(rows["effect_unit"].iloc[0], 20)
+        right.legend(title=unit, loc="center left", bbox_to_anchor=(1, 0.5), alignment="left")

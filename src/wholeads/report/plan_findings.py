@@ -4,9 +4,11 @@ from typing import Protocol
 
 import pandas as pd
 
+from wholeads.effects.predictors import THE_REST
 from wholeads.planning import table
 from wholeads.report.verdict import Finding, Standing, Topic
-from wholeads.report.words import animals_of, count, duration, rounded
+from wholeads.report.words import animals_of, count, duration, listed, rounded
+from wholeads.units import DAY, MINUTE
 
 MOST_FIRST = 3
 # Each outcome in words, and the factor and unit in which its effects are quoted.
@@ -31,6 +33,10 @@ class Planned(Protocol):
         """The rows of `plan.csv`, if they were asked for."""
 
     @property
+    def effects(self) -> pd.DataFrame:
+        """The rows of `effects.csv`."""
+
+    @property
     def settings(self) -> dict:
         """The options as resolved."""
 
@@ -41,6 +47,7 @@ def plan_findings(result: Planned) -> list[Finding]:
         return []
     if len(result.plan):
         first, *others = map(_needed, main_questions(result.plan))
+        first = _unplanned(result, result.plan) + first
     elif result.settings["method"] != "default":
         first, others = "No study was planned: --plan needs the errors of the default method.", []
     else:
@@ -55,6 +62,15 @@ def main_questions(plan: pd.DataFrame) -> list[pd.DataFrame]:
     questions = sorted(distinct.values(), key=lambda rows: rows.index[0])
     links = [rows for rows in questions[MOST_FIRST:] if rows["question"].iloc[0] == table.LINK]
     return questions[:MOST_FIRST] + links
+
+
+def _unplanned(result: Planned, plan: pd.DataFrame) -> str:
+    """Name the traits that were asked for, and whose tests gave no error to plan with."""
+    asked = result.effects.loc[result.effects["question"] == table.TRAIT, "predictor"]
+    missing = asked[~asked.isin(plan["predictor"])].unique()
+    if not len(missing) or not result.settings.get("traits_asked", True):
+        return ""
+    return f"This run has too few animals or groups to plan the test of {listed(missing)}. "
 
 
 def _needed(rows: pd.DataFrame) -> str:
@@ -84,6 +100,7 @@ def _aim(row: pd.Series) -> str:
         if pd.isna(row["level"]):
             return f"a change of {amount} per unit of {row['predictor']}{own}"
         one, other = (animals_of(row["predictor"], row[side]) for side in ("level", "versus"))
+        other = THE_REST if row["versus"] == THE_REST else other
         return f"a difference of {amount} between {one} and {other}{own}"
     if "lag" not in row:
         return f"that one animal heeds another with a gain of {effect}{own}"
@@ -93,9 +110,9 @@ def _aim(row: pd.Series) -> str:
 
 def _size(row: pd.Series, axes: list[str]) -> str:
     if "days" in row:
-        days = f"{row['days']:,g} days"
+        days = f"{row['days']:,.0f} days" if row["days"] >= 10 else duration(row["days"] * DAY)
         return f"{count(row['tags'], 'tag')} for {days}" if "tags" in axes else days
-    minutes = f"{row['minutes']:,g} minutes"
+    minutes = duration(row["minutes"] * MINUTE)
     if row["question"] == table.LINK:
         return f"{count(int(row['trials_together']), 'trial')} of {minutes} with that pair"
     return f"{count(row['trials'], 'trial')} of {minutes}"

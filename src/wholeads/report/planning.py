@@ -1,21 +1,14 @@
 """How large the next study must be: the figure and the table."""
 
-from __future__ import annotations
-
-import textwrap
 from functools import partial
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from wholeads.planning import table
 from wholeads.plots.names import label
-from wholeads.plots.planning import plot_power
+from wholeads.plots.planning import draw_questions
 from wholeads.report.parts import Listing, Part, Picture
 from wholeads.report.plan_findings import OUTCOMES, Planned, main_questions
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def plan_parts(result: Planned) -> list[Part]:
@@ -46,9 +39,10 @@ def plan_parts(result: Planned) -> list[Part]:
         "Power at 1, 2, 4 and 8 times this run. For a link, power_adjusted is the chance of also "
         "being significant among all pairs, if animals have as many other links as here."
     )
+    draw = partial(draw_questions, [(_title(rows.iloc[0]), rows) for rows in drawn])
     return [
         text,
-        Picture("plan", figure, partial(_draw, drawn), (7.0, 0.3 + 2.1 * len(drawn))),
+        Picture("plan", figure, draw, (7.0, 0.3 + 2.1 * len(drawn))),
         Listing(listing, pd.concat(map(_main_rows, questions)), "plan.csv"),
     ]
 
@@ -71,15 +65,3 @@ def _title(row: pd.Series) -> str:
         if pd.isna(row["level"])
         else f"{title}: {label(row['level'])}, {label(row['versus'])}"
     )
-
-
-def _draw(questions: list[pd.DataFrame], figure: Figure) -> None:
-    panels = figure.subplots(len(questions), 2, squeeze=False)
-    for (left, right), rows in zip(panels, questions, strict=True):
-        for ax, axis in zip((left, right), table.size_axes(rows), strict=True):
-            plot_power(rows, along=axis, ax=ax)
-        first = rows.iloc[0]
-        left.set_title(_title(first), loc="left")
-        left.get_legend().remove()
-        title = textwrap.fill(first["effect_unit"], 20, max_lines=4, placeholder="…")
-        right.legend(title=title, loc="center left", bbox_to_anchor=(1, 0.5), alignment="left")
