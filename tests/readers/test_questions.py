@@ -221,7 +221,7 @@ def test_bad_dyads(tags, tmp_path, text, cause):
 @pytest.mark.parametrize("periods", ["period,start,end,trial / x,0,1,a", "period,trial / x,a"])
 def test_the_tables_may_lie_among_the_data(tmp_path, periods):
     written(tmp_path, periods, "periods.csv")
-    written(tmp_path, "animal,other,kin / Al,Bo,0.5", "kinship.csv")
+    written(tmp_path, "animal,other,kin / Al,Bo,0.5", "related_animals.csv")
     written(tmp_path, "animal,sex,other / Al,m,lame / Bo,f,", "sheet.csv")
     rows = [f"{k},{name},{k},{k % 2}" for k in range(9) for name in ("Al", "Bo")]
     path = written(tmp_path, " / ".join(["frame,animal,x,y", *rows]), "a.csv")

@@ -43,6 +43,7 @@ def question_kind(table: Table) -> str | None:
     sample = table.layout.sample if table.layout else []
     filled = all(row[pair["other"]] for row in sample if row[pair["animal"]])
     paired = second.startswith("other") or (first in _FIRST.split() and "tag" not in first)
-    is_register = re.search("animals|metadata|biometric|traits|tags", stem)
+    beside = pair["other"] == pair["animal"] + 1
+    is_register = re.search("animals|metadata|biometric|traits|tags", stem) and not beside
     is_named = re.search("dyad|pair", stem)
     return "dyads" if is_named or (paired and filled and not is_register) else None
