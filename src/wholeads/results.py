@@ -155,8 +155,10 @@ class DetectionResult(detection_analysis.DetectionAnalysis, Result):
         With periods: the following in each, its animals and pairs, and each pair's change.
     plan : pandas.DataFrame or None
         Power by size of study, if that was asked for.
-    stations, known_pairs : pandas.DataFrame or None
-        The stations' coordinates, and the table of dyads as it was read.
+    known_pairs, pair_values : pandas.DataFrame or None
+        The table of dyads as it was read, and with each pair's following and company.
+    stations : pandas.DataFrame or None
+        The stations' coordinates, if they are known.
     companions, order : pandas.DataFrame
         Who arrives together, and who tends to come first or last.
     roles, moves : pandas.DataFrame or None
