@@ -111,11 +111,14 @@ def close_followers(seed: int) -> pd.DataFrame:
 def hard_cases() -> Table:
     seeds = range(FIRST_SEED, FIRST_SEED + HARD_WORLDS)
     some = partial(drawn, HARD_WORLDS, 2 * FIRST_SEED)
+    chains = partial(drawn, HARD_WORLDS, 4 * FIRST_SEED, network="chain")
     cases = {
         "Four animals without any link": some(animals=4, network="none"),
         "Six animals for 30 s": some(animals=6, seconds=30),
         "Four animals for 20 minutes": some(animals=4, seconds=1200),
         "Four animals, pooled over 20 trials of 20 s": some(20, animals=4, seconds=20),
+        "Chains of six for 20 minutes": chains(animals=6, seconds=1200),
+        "Chains of six, pooled over 20 trials of 20 s": chains(20, animals=6, seconds=20),
         "A robot and three close followers, with noise": pd.concat(map(close_followers, seeds)),
     }
     method = (

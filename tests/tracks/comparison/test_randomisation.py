@@ -96,3 +96,13 @@ def test_an_estimator_that_bins_gives_the_built_in_tests():
     np.testing.assert_allclose(own[["observed", "p"]], built_in[["observed", "p"]])
     with pytest.raises(InputError, match="shape"):
         compare_estimator(tracks, study, lambda samples, x, y: 0.0)
+
+
+@pytest.mark.parametrize("kinds", ["ab", "abc"])
+def test_the_fitted_statistics_equal_those_of_each_category_solved_alone(kinds):
+    tracks = shoals(trials=6, animals=len(kinds), kinds=dict.fromkeys(kinds, FISH))
+    study = reduce_tracks(tracks, compare="kind", **COARSE)
+    labels, sums = study.design.draw(0, range(40)), study.rules[0]
+    fits = [[sums.solve(sums.tested[row == k].sum(0)) for k in range(len(kinds))] for row in labels]
+    literal = np.ptp(sums.strengths(np.array(fits), "attraction"), axis=1)
+    np.testing.assert_allclose(sums.statistics(labels, len(kinds))[:, 0], literal, rtol=1e-6)

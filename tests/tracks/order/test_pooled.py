@@ -36,7 +36,7 @@ def test_brief_trials_together_show_what_none_does_alone(trials):
     true = {("Abe", "Max"): 0.16, ("Zoe", "Abe"): 0.16, ("Zoe", "Max"): 0.32}
     assert rows["delay"].to_dict() == pytest.approx(true, abs=0.06)
     assert pd.Series(true).between(rows["delay_low"], rows["delay_high"]).all()
-    assert "in 3 of 3 pairs, pooled" in " ".join(map(str, leadership_findings(result)))
+    assert "in all 3 pairs, pooled" in " ".join(map(str, leadership_findings(result)))
 
 
 def test_the_order_of_trials_and_of_columns_changes_nothing(trials):

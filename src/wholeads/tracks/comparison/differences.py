@@ -26,15 +26,15 @@ def absolute_differences(maps: np.ndarray, *, angles: bool = False) -> np.ndarra
     return np.asarray(largest)
 
 
-def summarise(differences: np.ndarray, size: float = 0.0) -> np.ndarray:
-    """Return (row, statistic) from (row, bin), leaving out NaN. `size` is that of the map."""
+def summarise(differences: np.ndarray, size: np.ndarray | float = 0.0) -> np.ndarray:
+    """Return (row, statistic) from (row, bin), leaving out NaN. `size` is that of each map."""
     filled, middle = np.empty_like(differences), differences.shape[1] // 2
     known, total, largest = _tally(differences, filled)
     filled.partition(middle, axis=1)
     upper, lower = filled[:, middle], filled[:, :middle].max(axis=1, initial=0)
     median = np.where(known % 2, upper, (lower + upper) / 2)
     statistics = np.column_stack([total / np.maximum(known, 1), median, largest])
-    statistics[statistics < ROUNDING * size] = 0
+    statistics[statistics < ROUNDING * np.reshape(size, (-1, 1))] = 0
     statistics[known == 0] = np.nan
     return statistics
 

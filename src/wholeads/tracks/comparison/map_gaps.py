@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from wholeads.kernels import inlined, kernel
-from wholeads.resampling.batches import batches
-from wholeads.tracks.maps.sums import MapSums, pooled
+from wholeads.tracks.maps.sums import MapSums, parts, relabelled_totals
 
-# Labellings in one matrix product, bounded by the numbers that it gives, and in one pass over its
-# result, bounded by the cache.
-PRODUCT_NUMBERS, CACHE_NUMBERS = 2**21, 2**17
+# Labellings in one pass are bounded by the numbers that fit in the cache.
+CACHE_NUMBERS = 2**17
 MEAN, SHARE, ANGLE, LENGTH = range(4)
 KINDS = {"presence": SHARE, "mean_heading": ANGLE, "heading_focus": LENGTH}
 # The arctangent's series, highest power first. Up to an eighth of pi it errs by under 1e-14.
@@ -29,41 +26,12 @@ def map_gaps(
     """
     measures = np.array([(KINDS.get(name, MEAN), at) for name, at in sums.measures.items()])
     shape = sums.sums.shape[1:]
-    for base, products in _totals(sums.sums, labels, categories):
+    for base, products in relabelled_totals(sums.sums, labels, categories):
         for own in parts(products, CACHE_NUMBERS // shape[1] // len(measures)):
             gaps = np.empty((len(measures) + 1, len(own), shape[1]))
             own = own.reshape(len(own), -1, *shape)
             _gaps(base.reshape(shape), own, categories, measures, float(sums.min_count), gaps)
             yield gaps[:-1], gaps[-1]
-
-
-def parts(array: np.ndarray, size: int) -> Iterator[np.ndarray]:
-    """Yield runs of so many rows, and of one at least."""
-    return (array[part.start : part.stop] for part in batches(len(array), max(size, 1)))
-
-
-def _totals(
-    sums: np.ndarray, labels: np.ndarray, categories: int
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Yield a base, and what each labelling's categories add to it."""
-    flat = sums.reshape(len(sums), -1)
-    rows = PRODUCT_NUMBERS // flat.shape[1]
-    if categories > 2:
-        for part in parts(labels, rows // categories):
-            yield np.zeros(flat.shape[1]), pooled(flat, part, categories)
-        return
-    # Two categories lie equally far either side of half the total, which halves the product.
-    half = (labels[0] >= 0) / 2 @ flat
-    sides = np.where(labels < 0, 0, 0.5 - labels)
-    # So do tracks that always move together or oppositely, as the two of a pair do.
-    facing = np.sign(sides[0])
-    moves = np.array([column.tobytes() for column in (sides * facing > 0).T], object)
-    group = pd.factorize(moves)[0]
-    if 2 * (group.max() + 1) <= len(group) < len(labels):
-        members = (group == np.arange(group.max() + 1)[:, None]) * facing
-        sides, flat = (sides * facing)[:, np.abs(members).argmax(axis=1)], members @ flat
-    for part in parts(sides, rows):
-        yield half, part @ flat
 
 
 @inlined

@@ -14,7 +14,7 @@ from wholeads.resampling.options import RESAMPLES, check_test_options
 from wholeads.resampling.relabel import Design
 from wholeads.tracks.comparison.differences import ROUNDING, STATISTICS, summarise
 from wholeads.tracks.comparison.holdout import order_outlasts
-from wholeads.tracks.comparison.map_gaps import PRODUCT_NUMBERS, map_gaps, parts
+from wholeads.tracks.comparison.map_gaps import map_gaps
 from wholeads.tracks.maps.sums import MapSums
 from wholeads.tracks.plan import LEAST_IN_ONE_TRIAL
 from wholeads.tracks.rules.solving import RuleSums
@@ -85,32 +85,36 @@ class _Statistics:
     sizes: dict[Surface, float]
     precision: dict[Surface, np.ndarray]
 
-    def differences(self, labels: np.ndarray) -> Iterator[tuple[Surface, np.ndarray, np.ndarray]]:
-        """Yield each map's differences, and the same weighed by the samples behind them."""
+    def differences(self, labels: np.ndarray) -> Iterator[tuple[Surface, np.ndarray]]:
+        """Yield each map's differences, weighed by the samples behind them."""
         for sums in self.maps:
-            for each, weight in map_gaps(sums, labels, self.categories):
-                for measure, gaps in zip(sums.measures, each, strict=True):
-                    yield (
-                        (measure, sums.axes),
-                        gaps,
-                        gaps * (1 if measure == "presence" else weight),
-                    )
+            for gaps, weight in map_gaps(sums, labels, self.categories):
+                yield from _weighed(sums, gaps, weight)
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
-        tested: dict[Surface, list] = {surface: [] for surface in self.sizes}
-        peaks: dict[Surface, list] = {surface: [] for surface in self.sizes}
-        for surface, gaps, weighed in self.differences(labels):
-            tested[surface].append(summarise(gaps, self.sizes[surface]))
-            weighed *= self.precision[surface]
-            peaks[surface].append(np.fmax.reduce(weighed, axis=1, initial=0))
-        fitted = [
-            [
-                sums.statistics(rows, self.categories)
-                for rows in parts(labels, PRODUCT_NUMBERS // self.categories // sums.plain[0].size)
-            ]
-            for sums in self.rules
-        ]
-        return np.column_stack([*map(np.concatenate, [*tested.values(), *fitted, *peaks.values()])])
+        tested, peaks = zip(*(self._of_maps(sums, labels) for sums in self.maps), strict=True)
+        fitted = [sums.statistics(labels, self.categories) for sums in self.rules]
+        return np.hstack([*tested, *fitted, *peaks])
+
+    def _of_maps(self, sums: MapSums, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sizes, tested, peaks = [self.sizes[name, sums.axes] for name in sums.measures], [], []
+        for gaps, weight in map_gaps(sums, labels, self.categories):
+            summary = summarise(gaps.reshape(-1, gaps.shape[2]), np.repeat(sizes, len(weight)))
+            tested.append(np.hstack(list(summary.reshape(len(sizes), len(weight), -1))))
+            for surface, weighed in _weighed(sums, gaps, weight):
+                weighed *= self.precision[surface]
+            peaks.append(np.fmax.reduce(gaps, axis=2, initial=0).T)
+        return np.vstack(tested), np.vstack(peaks)
+
+
+def _weighed(
+    sums: MapSums, gaps: np.ndarray, weight: np.ndarray
+) -> Iterator[tuple[Surface, np.ndarray]]:
+    """Weigh each measure's differences in place."""
+    for measure, own in zip(sums.measures, gaps, strict=True):
+        if measure != "presence":
+            own *= weight
+        yield (measure, sums.axes), own
 
 
 @serial_blas()
@@ -167,9 +171,7 @@ def compare_categories(
     circular = order_outlasts(study.plan.gap, study.animals)
     observed[: len(names) * circular] = np.nan
     family = westfall_young(observed, nulls(), weights=weights, exact=exact)
-    unusual = {
-        s: gaps[0] * statistics.precision[s] for s, _, gaps in statistics.differences(labels)
-    }
+    unusual = {s: gaps[0] * statistics.precision[s] for s, gaps in statistics.differences(labels)}
     bins = adjust_points(list(unusual.values()), np.vstack(peaks), exact=exact and draws <= KEPT)
     bins = [p * np.nan for p in bins] if circular else bins
     tests = table_of_tests(names + fitted, observed, family)
@@ -227,7 +229,7 @@ def _calibrated(study: Study, seed: int, exact: bool) -> _Statistics:
     some = range(min(PILOT, design.arrangements))
     pilot = design.enumerate(some) if exact else design.draw(seed, range(PILOT), "pilot")
     squares: dict[Surface, np.ndarray] = {}
-    for surface, _, gaps in statistics.differences(pilot):
+    for surface, gaps in statistics.differences(pilot):
         sums = np.array([(gaps == gaps).sum(axis=0), (np.fmax(gaps, 0) ** 2).sum(axis=0)])
         squares[surface] = squares.get(surface, 0) + sums
     precision = {}

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from wholeads.resampling.batches import batches
 from wholeads.tracks.kinematics import Motion
 from wholeads.tracks.maps.bins import Bins, CellSums, counted
 from wholeads.tracks.neighbours import neighbour_samples
@@ -13,6 +15,8 @@ from wholeads.tracks.neighbours import neighbour_samples
 CURVE_MEASURES = {"presence": 0, "speed": 0, "speed_change": 2, "turn_rate": 4}
 MEASURES = {**CURVE_MEASURES, "mean_heading": 6, "heading_focus": 6}
 CURVE_CHANNELS, CHANNELS = 6, 9
+# Labellings in one matrix product are bounded by the numbers that it gives.
+PRODUCT_NUMBERS = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +60,38 @@ def pooled(sums: np.ndarray, labels: np.ndarray, categories: int) -> np.ndarray:
     members = labels[..., None, :] == np.arange(categories)[:, None]
     totals = members.reshape(-1, len(sums)).astype(float) @ sums.reshape(len(sums), -1)
     return totals.reshape(*members.shape[:-1], *sums.shape[1:])
+
+
+def parts(array: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    """Yield runs of so many rows, and of one at least."""
+    return (array[part.start : part.stop] for part in batches(len(array), max(size, 1)))
+
+
+def relabelled_totals(
+    sums: np.ndarray, labels: np.ndarray, categories: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield a flat base, and what some labellings add to it, as (labelling, category, number).
+
+    Of two categories only the first is given. The second lacks what the first adds.
+    """
+    flat = sums.reshape(len(sums), -1)
+    rows = PRODUCT_NUMBERS // flat.shape[1]
+    if categories > 2:
+        for part in parts(labels, rows // categories):
+            yield np.zeros(flat.shape[1]), pooled(flat, part, categories)
+        return
+    # Two categories lie equally far either side of half the total, which halves the product.
+    half = (labels[0] >= 0) / 2 @ flat
+    sides = np.where(labels < 0, 0, 0.5 - labels)
+    # So do tracks that always move together or oppositely, as the two of a pair do.
+    facing = np.sign(sides[0])
+    moves = np.array([column.tobytes() for column in (sides * facing > 0).T], object)
+    group = pd.factorize(moves)[0]
+    if 2 * (group.max() + 1) <= len(group) < len(labels):
+        members = (group == np.arange(group.max() + 1)[:, None]) * facing
+        sides, flat = (sides * facing)[:, np.abs(members).argmax(axis=1)], members @ flat
+    for part in parts(sides, rows):
+        yield half, (part @ flat)[:, None]
 
 
 def standard_sums(motion: Motion, focal: int, bins: Bins, nearest: int | None) -> list[np.ndarray]:

@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import special
 
 from wholeads.resampling.executor import serial_blas
-from wholeads.tracks.rules.products import SPLINES
 from wholeads.tracks.rules.solving import ROUGHNESS, RuleSums
+from wholeads.tracks.rules.splines import SPLINES
 from wholeads.tracks.study import Study
 
 POINTS = 50

@@ -1,7 +1,10 @@
 """Gains as columns of a table: their errors, their means, and their intervals."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import special
 
 from wholeads.tracks.rules.gains import BLOCKS
@@ -35,7 +38,12 @@ def averaged(table: pd.DataFrame, by: list[str], names: list[str]) -> pd.DataFra
         with np.errstate(divide="ignore", invalid="ignore"):
             values = mean / total, spread / total**2, spread**2 / doubt, total
         columns |= {name + part: value for part, value in zip(PARTS, values, strict=True)}
-    return means.assign(**columns)
+    return beside(means, columns)
+
+
+def beside(table: pd.DataFrame, columns: Mapping[str, ArrayLike]) -> pd.DataFrame:
+    """Add many new columns at once, which is far quicker than one by one."""
+    return pd.concat([table, pd.DataFrame(columns, table.index)], axis=1)
 
 
 def within_trial(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -43,8 +51,9 @@ def within_trial(pairs: pd.DataFrame) -> pd.DataFrame:
 
     Means over many trials or pairs keep it, as small biases add up in them.
     """
-    variances = pairs.filter(like=PARTS[1])
-    return pairs.assign(**variances.div(pairs["inflation"], axis=0))
+    names = [name for name in pairs if name.endswith(PARTS[1])]
+    variances = pairs[names].to_numpy() / pairs[["inflation"]].to_numpy()
+    return beside(pairs.drop(columns=names), dict(zip(names, variances.T, strict=True)))
 
 
 def with_interval(table: pd.DataFrame, name: str) -> dict[str, np.ndarray]:

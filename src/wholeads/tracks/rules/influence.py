@@ -19,6 +19,7 @@ from wholeads.tracks.rules.estimates import (
     OLDER,
     PARTS,
     averaged,
+    beside,
     p_values,
     with_interval,
     within_trial,
@@ -262,7 +263,8 @@ def _during(
 def _table(rows: list[Columns], keys: list[str], names: list[str]) -> pd.DataFrame:
     numbers = [name + part for name in names for part in PARTS]
     empty = {name: np.empty(0) for name in [*keys, *numbers, "inflation"]}
-    return pd.DataFrame(stacked(rows) if rows else empty).astype(dict.fromkeys(keys, "str"))
+    columns = stacked(rows) if rows else empty
+    return pd.DataFrame(columns | {key: pd.array(columns[key], "str") for key in keys})
 
 
 def _with_heeded(animals: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -290,21 +292,21 @@ def _recurring(animals: pd.DataFrame, who: Individuals) -> pd.DataFrame:
 
 def _with_intervals(animals: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     columns = {k: x for name in OF_AN_ANIMAL for k, x in with_interval(animals, name).items()}
-    return animals[keys].assign(**columns)
+    return beside(animals[keys], columns)
 
 
 def _tested(pairs: pd.DataFrame, alpha: float) -> pd.DataFrame:
     p = np.where(pairs["flag"] == "", p_values(pairs, "strength"), np.nan)
     adjusted = false_discovery_rate(p) if len(p) else p
     kind = pd.Series(np.where(pairs["strength"] < 0, "opposes", "heeds"), pairs.index, "str")
-    table = pairs[["trial", *PAIR, *GAINS.values()]].assign(
-        **with_interval(pairs, "strength"),
-        p=p,
-        p_adjusted=adjusted,
-        significant=adjusted <= alpha,
-        kind=kind.where(adjusted <= alpha),
-        flag=pairs["flag"].where(pairs["strength"].notna(), "little data"),
-    )
+    columns: dict[str, Any] = dict.fromkeys(GAINS.values()) | with_interval(pairs, "strength")
+    columns |= {
+        "p": p,
+        "p_adjusted": adjusted,
+        "significant": adjusted <= alpha,
+        "kind": kind.where(adjusted <= alpha),
+        "flag": pairs["flag"].where(pairs["strength"].notna(), "little data").astype("str"),
+    }
     for name in GAINS.values():
-        table = table.assign(**with_interval(pairs, name), **{f"{name}_p": p_values(pairs, name)})
-    return table.astype({"trial": "str", "flag": "str"})
+        columns |= with_interval(pairs, name) | {f"{name}_p": p_values(pairs, name)}
+    return beside(pairs[["trial", *PAIR]].astype({"trial": "str"}), columns)

@@ -7,11 +7,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from wholeads.kernels import inlined, kernel
+from wholeads.kernels import kernel
 from wholeads.tracks.data import Arena
 from wholeads.tracks.kinematics import Motion
 from wholeads.tracks.neighbours import neighbour_samples
 from wholeads.tracks.rules.responses import LAGS, earlier, step_weights, tamed
+from wholeads.tracks.rules.splines import SPLINES, Cues, add_cues, add_splines, apply_rules
 from wholeads.tracks.rules.steps import Steps, places
 from wholeads.tracks.rules.walls import nearest_walls
 
@@ -21,16 +22,14 @@ SOCIAL = {
     "speed_change": ("attraction", "speed_matching"),
 }
 RESPONSES = tuple(SOCIAL)
-# Each function is a quadratic spline of v / (v + scale), so that no distance or speed is left out.
-SPLINES, DISTANCE_SCALE = 12, 0.6
+# The middle of a function of distance, as a share of the radius.
+DISTANCE_SCALE = 0.6
 # After the splines come the animal's own columns, a constant and its latest responses, and then
 # the response.
 CONSTANT, RESPONSE = -LAGS - 2, -1
 # In the frames that are compared between categories, the products of a step with itself and with
 # the cues that it answers. In the whole trial, those with itself.
 SAME, ANSWERED, WHOLE = KINDS = range(3)
-# The cues of the neighbours: the step and animal of each, its place and heading, and both speeds.
-Cues = tuple[np.ndarray, ...]
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class Model:
     def basis(self, term: str, values: np.ndarray) -> np.ndarray:
         """Return the splines at these distances or speeds, as (value, spline)."""
         out = np.zeros((len(values), SPLINES))
-        _add_splines(values, self.scale(term), np.ones(len(out)), 0, out)
+        add_splines(values, self.scale(term), np.ones(len(out)), 0, out)
         return out
 
     def stretch_of(self, steps: int) -> np.ndarray:
@@ -129,9 +128,9 @@ def products(
     whole = _own_regressors(steps, arena, model, focal)
     part, scale = whole | {"turn_rate": whole["turn_rate"].copy()}, model.scale("attraction")
     for cues in _cues(steps, steps.perceived, model, focal):
-        _add_cues(cues, focal, scale, *whole.values())
+        add_cues(cues, focal, scale, *whole.values())
     for cues in _cues(steps.present, steps.present, model, focal):
-        _add_cues(cues, focal, scale, part["turn_rate"], np.empty((0, 0)))
+        add_cues(cues, focal, scale, part["turn_rate"], np.empty((0, 0)))
     sums, count = [], len(steps.speed)
     for response in RESPONSES:
         root = step_weights(steps, model.speed, focal, response)
@@ -168,7 +167,7 @@ def _own_regressors(
 
     def add(response: str, term: str, at: np.ndarray, factor: np.ndarray) -> None:
         first, factor = model.terms(response)[term].start, np.ascontiguousarray(factor)
-        _add_splines(at, model.scale(term), factor, first, tables[response])
+        add_splines(at, model.scale(term), factor, first, tables[response])
 
     add("speed_change", "own_speed", steps.speed[:, focal].copy(), np.ones(count))
     if arena is not None:
@@ -194,93 +193,9 @@ def called_for(
     both = np.concatenate([rules.get(response, none) for response in RESPONSES], axis=1)
     calls, functions = np.zeros((2, animals, count)), np.zeros((4, count))
     for cues in _cues(steps, steps.perceived, model, focal):
-        _apply_rules(cues, focal, model.scale("attraction"), both, stretch, calls, functions)
+        apply_rules(cues, focal, model.scale("attraction"), both, stretch, calls, functions)
     each = zip(RESPONSES, calls, functions.reshape(2, 2, -1), strict=True)
     return {response: (call, parts) for response, call, parts in each if response in rules}
-
-
-@inlined
-def _pieces(value: float, scale: float) -> tuple[int, float, float, float]:
-    """Return the first of the three splines that are above zero, and their heights."""
-    along = (SPLINES - 2) * value / (value + scale)
-    piece = min(int(along), SPLINES - 3)
-    low, high = (1 + piece - along) ** 2 / 2, (along - piece) ** 2 / 2
-    return piece, low, 1 - low - high, high
-
-
-@inlined
-def _cue(cues: Cues, focal: int, k: int) -> tuple[float, float, float, float, float]:
-    """Return a neighbour's distance, and what the functions of turning and of speed multiply."""
-    step, x, y = np.uint64(cues[0][k]), cues[2][k], cues[3][k]
-    distance = np.sqrt(x * x + y * y) + 1e-300
-    faster = cues[6][step, np.uint64(cues[1][k])] - cues[5][step, np.uint64(focal)]
-    return distance, y / distance, cues[4][k, 2], x / distance, faster
-
-
-@inlined
-def _add(out: np.ndarray, row: int, first: int, pieces: tuple, factor: float) -> None:
-    piece, low, middle, high = pieces
-    out[np.uint64(row), np.uint64(first + piece)] += factor * low
-    out[np.uint64(row), np.uint64(first + piece + 1)] += factor * middle
-    out[np.uint64(row), np.uint64(first + piece + 2)] += factor * high
-
-
-@inlined
-def _value(rules: np.ndarray, stretch: int, function: int, pieces: tuple) -> float:
-    piece, low, middle, high = pieces
-    return (
-        low * rules[np.uint64(stretch), function, np.uint64(piece)]
-        + middle * rules[np.uint64(stretch), function, np.uint64(piece + 1)]
-        + high * rules[np.uint64(stretch), function, np.uint64(piece + 2)]
-    )
-
-
-@kernel
-def _add_splines(
-    values: np.ndarray, scale: float, factor: np.ndarray, first: int, out: np.ndarray
-) -> None:
-    for k in range(len(values)):
-        if values[k] >= 0:
-            _add(out, k, first, _pieces(values[k], scale), factor[k])
-
-
-@kernel
-def _add_cues(
-    cues: Cues, focal: int, scale: float, turning: np.ndarray, speeding: np.ndarray
-) -> None:
-    for k, step in enumerate(cues[0]):
-        distance, left, across, ahead, faster = _cue(cues, focal, k)
-        pieces = _pieces(distance, scale)
-        _add(turning, step, 0, pieces, left)
-        _add(turning, step, SPLINES, pieces, across)
-        if len(speeding):
-            _add(speeding, step, 0, pieces, ahead)
-            _add(speeding, step, SPLINES, pieces, faster)
-
-
-@kernel
-def _apply_rules(
-    cues: Cues,
-    focal: int,
-    scale: float,
-    rules: np.ndarray,
-    stretch: np.ndarray,
-    by_animal: np.ndarray,
-    by_function: np.ndarray,
-) -> None:
-    for k in range(len(cues[0])):
-        distance, left, across, ahead, faster = _cue(cues, focal, k)
-        step, other = np.uint64(cues[0][k]), np.uint64(cues[1][k])
-        part, pieces = stretch[step], _pieces(distance, scale)
-        left *= _value(rules, part, 0, pieces)
-        across *= _value(rules, part, 1, pieces)
-        ahead *= _value(rules, part, 2, pieces)
-        faster *= _value(rules, part, 3, pieces)
-        by_animal[0, other, step], by_animal[1, other, step] = left + across, ahead + faster
-        by_function[0, step] += left
-        by_function[1, step] += across
-        by_function[2, step] += ahead
-        by_function[3, step] += faster
 
 
 @kernel

@@ -1,27 +1,30 @@
 """Solving for the rule: for any labelling of the animals, and without any one animal's answers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from wholeads.tracks.maps.sums import pooled
+from wholeads.tracks.maps.sums import parts, pooled, relabelled_totals
 from wholeads.tracks.rules.products import (
     ANSWERED,
     CONSTANT,
     RESPONSE,
     SAME,
-    SPLINES,
     WHOLE,
     Model,
     averaging_slopes,
 )
 from wholeads.tracks.rules.responses import LAGS
+from wholeads.tracks.rules.splines import SPLINES
 
 # A fit needs this many steps, counted by their weight.
 LEAST_STEPS = 50
 RIDGE = 1e-7
+# Keeps equations without data solvable.
+FLOOR = 1e-6 * RIDGE
+SOLVED_AT_ONCE = 32
 # An animal shows at least this share of a lasting response within one step.
 LEAST_PROMPTNESS = 0.05
 _SECOND_DIFFERENCES = np.diff(np.eye(SPLINES), 2, axis=0)
@@ -58,7 +61,7 @@ class RuleSums:
 
     def solve(self, equations: np.ndarray) -> np.ndarray:
         """Return the coefficients of summed equations, or NaN where they hold no data."""
-        floor = 1e-6 * RIDGE * np.eye(len(self.shared))
+        floor = FLOOR * np.eye(len(self.shared))
         solved = np.linalg.solve(equations[..., :-1] + floor, equations[..., -1:])[..., 0]
         return np.where(equations[..., :1, 0] != 0, solved, np.nan)
 
@@ -71,7 +74,8 @@ class RuleSums:
 
     def statistics(self, labels: np.ndarray, categories: int) -> np.ndarray:
         """Return (labelling, test): the largest difference between two categories' functions."""
-        coefficients = self.solve(pooled(self.tested, labels, categories))
+        coefficients = np.concatenate(list(self._fits(labels, categories)))
+        coefficients[pooled(self.steps, labels, categories) == 0] = np.nan
         first, second = np.array(list(combinations(range(categories), 2))).T
         differences = coefficients[:, first] - coefficients[:, second]
         columns = []
@@ -79,6 +83,17 @@ class RuleSums:
             squares = (differences[..., at] @ self.metrics[term] * differences[..., at]).sum(axis=2)
             columns += [np.abs(self.strengths(differences, term)), np.sqrt(np.abs(squares))]
         return np.max(columns, axis=2).T
+
+    def _fits(self, labels: np.ndarray, categories: int) -> Iterator[np.ndarray]:
+        size = len(self.shared)
+        for base, added in relabelled_totals(self.tested, labels, categories):
+            for own in parts(added, SOLVED_AT_ONCE):
+                totals = np.empty((len(own), categories, len(base)))
+                np.add(base, own, out=totals[:, : own.shape[1]])
+                np.subtract(base, own[:, :1], out=totals[:, own.shape[1] :])
+                totals[..., :: size + 2] += FLOOR
+                totals = totals.reshape(len(own), categories, size, size + 1)
+                yield np.linalg.solve(totals[..., :-1], totals[..., -1:])[..., 0]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
