@@ -10,7 +10,8 @@ from wholeads.effects.predictors import Contrast, effect_table
 from wholeads.effects.rivals import rival_effects
 from wholeads.effects.slope import FEW, INSEPARABLE, Slope
 from wholeads.effects.traits import trait_effects
-from wholeads.report.effects import Outcome, effect_findings, effect_methods
+from wholeads.report.effect_parts import effect_methods
+from wholeads.report.effects import Outcome, effect_findings
 from wholeads.report.verdict import Standing
 
 OUTCOMES = {
@@ -137,3 +138,23 @@ def test_a_trait_that_only_goes_with_the_cause_gets_both_answers():
 def test_a_trait_that_nobody_asked_about_speaks_only_if_it_shows_something(p, standing):
     effects = table(SEX, front=Slope(0.2, 0.1, 0.3, p))
     assert next(effect_findings(effects, None, OUTCOMES, traits_asked=False)).standing is standing
+
+
+def test_an_effect_that_a_rival_hides_is_given_too():
+    alone = table(("mass",), front=Slope(0, -2, 2, 0.9))
+    given = table(("mass",), front=Slope(0.3, 0.2, 0.4, 0.001)).assign(given="sex", goes_with="sex")
+    said = next(effect_findings(alone, given, OUTCOMES)).text
+    assert said.startswith("No effect of mass was shown.") and "by up to 200 points" in said
+    assert "But mass goes with sex, and animals with higher mass are more often in front" in said
+
+
+@pytest.mark.parametrize(
+    "contrasts",
+    [
+        [("age", "young", "the rest", -0.3)],
+        [("age", "mid", "young", 0.3), ("age", "old", "mid", 0.2)],
+    ],
+)
+def test_a_category_that_is_not_the_foremost_is_not_said_to_lead(contrasts):
+    rows = [table(x[:3], front=Slope(x[3], x[3] - 0.1, x[3] + 0.1, 0.001)) for x in contrasts]
+    assert "lead" not in next(effect_findings(pd.concat(rows), None, OUTCOMES)).text

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import mode
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ import pandas as pd
 
 from wholeads.effects.predictors import THE_REST
 from wholeads.effects.slope import FEW, INSEPARABLE, ONE_UNIT
-from wholeads.report.parts import Listing, Part
 from wholeads.report.verdict import Finding, Standing, Topic
 from wholeads.report.words import (
     animals_of,
@@ -29,8 +28,7 @@ TOPICS = {
     TRAIT_BY_PERIOD: Topic.PERIODS,
     PAIR: Topic.DYADS,
 }
-SHOWN = "predictor outcome higher level versus estimate low high p p_adjusted given unit n note"
-MOST_DETAILED = 6
+MOST_DETAILED, BLOCKS, OTHER = 6, "blocks of time", "other"
 
 
 @dataclass(frozen=True)
@@ -88,67 +86,14 @@ def effect_findings(
                 continue
             sure = [effect for effect in own if effect.row.significant]
             text, detail = _shown(sure, rivals) if sure else (_not_shown(own), "")
+            if not sure:
+                text += _hidden_by_rival(own[0], rivals)
             standing = Standing.FOUND if sure else Standing.ASIDE
             if traits_asked or question in (PERIOD, PAIR):
                 standing = Standing.ASKED
             p = min((effect.row.p_adjusted for effect in sure), default=1.0)
-            yield Finding(
-                text, topic, standing, p, detail, "trait_by_period" * (question == TRAIT_BY_PERIOD)
-            )
-
-
-def effect_methods(effects: pd.DataFrame, alpha: float) -> list[str]:
-    """Return the sentences on the test that both halves share, for what was asked."""
-    tested, sentences = effects.dropna(subset="p"), []
-    for question, measure in ((TRAIT, "each measure"), (PAIR, "each measure of a pair")):
-        if len(rows := tested[tested["question"] == question]):
-            names = rows["predictor"].unique()
-            held = dict.fromkeys(rows["given"].str.split(", ").explode())
-            given = ["each given the others"] if len(names) > 1 else []
-            if further := [name for name in held if name and name not in names]:
-                given.append(f"allowing for {listed(further)}")
-            units = f"with {listed(rows['unit'].unique())} as the units"
-            sentences.append(
-                f"We regressed {measure} on {', '.join([listed(names, 20), *given, units])}."
-            )
-    if sentences:
-        sentences.append(
-            "Each slope was tested by relabelling those units and by a t test with cluster-robust "
-            "errors (Bell and McCaffrey's correction), keeping the larger p-value and the wider "
-            "interval."
-        )
-    if len(tested):
-        sentences.append(
-            f"The false discovery rate was held at {alpha:g} over the effects of each predictor, "
-            "with Holm's correction over predictors."
-        )
-    return sentences
-
-
-def effect_listings(
-    effects: pd.DataFrame | None, given: pd.DataFrame | None
-) -> dict[Topic, list[Part]]:
-    """List each section's rows of `effects.csv`, the clearest first."""
-    caption = (
-        "Each test, the clearest first. `higher` names the side with more of the outcome. The "
-        "estimate, with its 95% interval, is `level` less `versus`, or the change for each unit of "
-        "a number."
-    )
-    parts: dict[Topic, list[Part]] = {topic: [] for topic in TOPICS.values()}
-    if effects is not None:
-        for topic, rows in effects.groupby(effects["question"].map(TOPICS)):
-            parts[Topic(topic)].append(Listing(caption, _clearest_first(rows), "effects.csv"))
-    if given is not None and len(given):
-        caption = "The same tests, given a further trait that goes with the one asked for."
-        parts[Topic.EFFECTS].append(Listing(caption, _clearest_first(given), "effects_given.csv"))
-    return parts
-
-
-def _clearest_first(rows: pd.DataFrame) -> pd.DataFrame:
-    shown = rows.sort_values("p", kind="stable").filter(
-        ["individual", "period", "period_versus", *SHOWN.split()]
-    )
-    return shown.loc[:, (shown.notna() & (shown != "")).any()]
+            figure = "trait_by_period" if question == TRAIT_BY_PERIOD else ""
+            yield Finding(text, topic, standing, p, detail, figure)
 
 
 def _shown(sure: list[_Effect], rivals: list[_Effect]) -> tuple[str, str]:
@@ -161,10 +106,9 @@ def _shown(sure: list[_Effect], rivals: list[_Effect]) -> tuple[str, str]:
     )
     text = [capital(best.sentence())]
     if best.row.question == TRAIT:
-        if best.outcome.leads and not differ:
+        beaten = any(x.outcome.leads and x.than.startswith(f" than {best.who}") for x in others)
+        if best.outcome.leads and not (differ or beaten or best.who == f"{OTHER} animals"):
             text = [f"{capital(best.who)} lead: {best._replace(who='they').sentence()}"]
-        if best.outcome.of_groups:
-            text.append("No effect on single animals was shown.")
         if differ:
             text.append(f"But it is the others that {differ}.")
         second = [each for each in rivals if _same(each, best, "outcome")]
@@ -174,9 +118,13 @@ def _shown(sure: list[_Effect], rivals: list[_Effect]) -> tuple[str, str]:
             text.append(f"They also {agree}.")
         if again is not None:
             text.append(_second_answer(best, again))
+    if best.outcome.of_groups:
+        text.append("No difference was shown in who leads.")
     details = [capital(each.sentence()) for each in others[:MOST_DETAILED]]
     if len(others) > MOST_DETAILED:
         details.append(f"effects.csv has {len(others) - MOST_DETAILED} more.")
+    if best.row.unit == BLOCKS:
+        details.append("The errors come from blocks of time, so this describes these animals only.")
     return " ".join([*text, *_caveat(best)]), " ".join(details)
 
 
@@ -196,6 +144,18 @@ def _second_answer(first: _Effect, again: _Effect) -> str:
     return f"But {link}, and allowing for {rival} no effect was shown ({limits}{again.p()})."
 
 
+def _hidden_by_rival(first: _Effect, rivals: list[_Effect]) -> str:
+    """A trait that shows nothing alone may do so given another."""
+    own = [each for each in rivals if each.row.predictor == first.row.predictor]
+    if first.row.question != TRAIT or not own:
+        return ""
+    again = min(own, key=lambda each: not each.row.significant)
+    link = f"{first.row.predictor} goes with {again.row.goes_with}"
+    if again.row.significant:
+        return f" But {link}, and {again.sentence()}"
+    return f" Allowing for {again.row.goes_with}, which goes with it, shows none either."
+
+
 def _not_shown(own: list[_Effect]) -> str:
     """Say what the first measure of a whole category or group leaves open."""
     row, tested = own[0].row, [each for each in own if pd.notna(each.row.p)]
@@ -212,7 +172,7 @@ def _not_shown(own: list[_Effect]) -> str:
         return f"No {what} could have been shown: there are {FEW}."
     first = min(tested, key=lambda each: pd.notna(each.row.get("individual")))
     claim = f"{first.who} {first.do}{first.than}"
-    if not math.isfinite(first.high - first.low):
+    if not first.high - first.low < 2 * first.outcome.most:
         limits = f"These data set no limit on its size ({first.p()})."
     elif first.low > 0:
         limits = f"Perhaps {claim}, {first.by()}, but among so many tests that could be chance."
@@ -268,7 +228,8 @@ def _turned(row: pd.Series, outcome: Outcome) -> _Effect:
     if row.question == TRAIT and pd.notna(row.given) and row.given:
         than += f" (allowing for {listed(row.given.split(', '))})"
     low, high = np.sort(np.clip([scale * row.low, scale * row.high], -most, most))
-    return _Effect(row, outcome, who, do, than, unit, min(scale * row.estimate, most), low, high)
+    size = min(scale * row.estimate, most)
+    return _Effect(row, replace(outcome, most=most), who, do, than, unit, size, low, high)
 
 
 def _in_periods(one: str, other: str) -> str:
@@ -281,7 +242,7 @@ def _sides(row: pd.Series, whole: str) -> list[str]:
 
     def kind(level: str) -> str:
         if level == THE_REST:
-            return f"other {whole}"
+            return f"{OTHER} {whole}"
         if whole == "pairs":
             return f"pairs with {trait} = {level}"
         return "groups of " * (whole == "groups") + animals_of(trait, level)

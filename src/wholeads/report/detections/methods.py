@@ -3,7 +3,8 @@
 from wholeads.detections.analysis import DetectionAnalysis
 from wholeads.detections.following.routine import DAYS_IN_STRETCH
 from wholeads.report.detections.visits import lag_text
-from wholeads.report.effects import TRAIT, effect_methods
+from wholeads.report.effect_parts import effect_methods
+from wholeads.report.effects import TRAIT
 from wholeads.report.words import BENJAMINI_HOCHBERG, FERNANDEZ_GRACIA, count, listed
 from wholeads.units import HOUR
 from wholeads.version import __version__

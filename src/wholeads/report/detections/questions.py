@@ -6,7 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from wholeads.detections.analysis import DetectionAnalysis
-from wholeads.report.effects import PERIOD, Outcome, effect_findings, effect_listings
+from wholeads.report.effect_parts import effect_listings
+from wholeads.report.effects import PERIOD, Outcome, effect_findings
 from wholeads.report.parts import Listing, Part
 from wholeads.report.verdict import Finding, Standing, Topic
 from wholeads.report.words import count, interval, listed, named, p_text, percent, rounded

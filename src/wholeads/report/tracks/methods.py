@@ -1,6 +1,7 @@
 """The methods paragraph of a tracks report, with the run's real settings."""
 
-from wholeads.report.effects import PERIOD, effect_methods
+from wholeads.report.effect_parts import effect_methods
+from wholeads.report.effects import PERIOD
 from wholeads.report.tracks.screening import track_check_methods
 from wholeads.report.words import BENJAMINI_HOCHBERG, SCHAERF, count, duration, listed
 from wholeads.tracks.analysis import TrackAnalysis

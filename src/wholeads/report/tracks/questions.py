@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from wholeads.report.effects import TRAIT, Outcome, Outcomes, effect_findings, effect_listings
+from wholeads.report.effect_parts import effect_listings
+from wholeads.report.effects import TRAIT, Outcome, Outcomes, effect_findings
 from wholeads.report.parts import Listing, Part
 from wholeads.report.verdict import Finding, Standing, Topic
 from wholeads.report.words import interval, listed, rounded

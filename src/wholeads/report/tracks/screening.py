@@ -136,7 +136,7 @@ def _totals(animals: pd.DataFrame) -> str:
         f"Of {count(int(animals['frames_seen'].sum()), 'position')} in "
         f"{count(len(animals), 'track')}, {int(animals['frames_used'].sum()):,} were used. "
         f"{rows_left_out(animals)}"
-    )
+    ).strip()
     reasons = animals.loc[animals["left_out"] != "", "left_out"].value_counts()
     if len(reasons):
         text += f" Tracks left out: {listed(f'{n:,} ({why})' for why, n in reasons.items())}."
