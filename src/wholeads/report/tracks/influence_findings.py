@@ -85,8 +85,8 @@ def _gain(row: pd.Series) -> str:
     sure = f"adjusted {p_text(row.p_adjusted)}"
     if not row.significant:
         return f"a gain of up to {max(row.strength_high, 0):.2f} is not ruled out; {sure}"
-    ends = sorted(map(abs, (row.strength_low, row.strength_high)))
-    return f"gain {abs(row.strength):.2f}, {interval(*ends, write='{:.2f}'.format)}; {sure}"
+    low, high = sorted(map(abs, (row.strength_low, row.strength_high)))
+    return f"gain {abs(row.strength):.2f}, {interval(low, high, '{:.2f}'.format)}; {sure}"
 
 
 def _link(row: pd.Series, name: Callable[[str], str] = named) -> str:
