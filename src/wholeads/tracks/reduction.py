@@ -10,6 +10,7 @@ import pandas as pd
 from wholeads.resampling.executor import Executor
 from wholeads.tracks.comparison.roles import roles_and_frames
 from wholeads.tracks.data import Trial
+from wholeads.tracks.edits import Edits
 from wholeads.tracks.kinematics import Motion, kinematics
 from wholeads.tracks.maps.sums import standard_sums
 from wholeads.tracks.plan import Plan
@@ -17,7 +18,6 @@ from wholeads.tracks.rules.products import Model, products
 from wholeads.tracks.rules.steps import frames_in, in_steps, places, steps_within
 from wholeads.tracks.rules.walls import outline
 from wholeads.tracks.screening.check import Screened, screen_trial
-from wholeads.tracks.screening.edits import Edits
 
 
 @dataclass(frozen=True, eq=False)

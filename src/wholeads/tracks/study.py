@@ -13,6 +13,7 @@ from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.relabel import UNLABELLED, Design, Item, design
 from wholeads.tracks.comparison.roles import ROLES
 from wholeads.tracks.data import Tracks, Trial
+from wholeads.tracks.edits import Edits
 from wholeads.tracks.maps.bins import Bins
 from wholeads.tracks.maps.custom import CustomMap
 from wholeads.tracks.maps.sums import CHANNELS, CURVE_CHANNELS, CURVE_MEASURES, MEASURES, MapSums
@@ -20,7 +21,6 @@ from wholeads.tracks.plan import Plan, plan_study
 from wholeads.tracks.reduction import Reduced, checked_motion, reduce_trial
 from wholeads.tracks.rules.products import RESPONSES, Model
 from wholeads.tracks.rules.solving import RuleSums, Yardstick, rule_sums, yardstick
-from wholeads.tracks.screening.edits import Edits
 from wholeads.tracks.settings import TrackSettings
 from wholeads.tracks.traits import TrackKey
 

@@ -17,8 +17,8 @@ BLOCKS, LEAST_STEPS = 30, 40
 STEPS_PER_OWN, STEPS_PER_GAIN, STEPS_PER_DEPARTURE = 10, 4, 15
 # At most this many neighbours get a gain, and this many of the clearest get departures.
 MOST_GAINS, MOST_DETAILED = 100, 6
-# A neighbour gets one departure for this much of chi-square. Above the last, it is clearly heeded.
-EVIDENCE_PER_DEPARTURE, CLEAR = 2, 4
+# A neighbour gets one departure for this much of chi-square. Above the last, it is a likely leader.
+EVIDENCE_PER_DEPARTURE, LIKELY = 2, 4
 RIDGE = 1e-7
 
 
@@ -80,7 +80,7 @@ def _fit(
         wanted *= min(1, count / STEPS_PER_DEPARTURE / max(wanted.sum(), 1))
         for k, most in zip(clearest, wanted.astype(int), strict=True):
             departures[k] = taken(view.neighbour(response, others[k], tested[k]), most)
-        root = _while_seen(view.steps, root, others[clearest[evidence[clearest] > CLEAR]])
+        root = _while_seen(view.steps, root, others[clearest[evidence[clearest] > LIKELY]])
     extra = np.reshape([x for columns in departures.values() for x in columns], (-1, len(root)))
     sums = _jackknife_products([own, tested, extra, older, functions, answer], root)
     bounds = np.cumsum([len(own), len(tested) + len(extra), len(older), len(functions)])

@@ -13,6 +13,7 @@ from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.multiple import false_discovery_rate
 from wholeads.resampling.options import check_test_options
 from wholeads.tracks.data import Tracks, Trial
+from wholeads.tracks.edits import Edits
 from wholeads.tracks.individuals import Individuals
 from wholeads.tracks.kinematics import ARRAYS
 from wholeads.tracks.rules.estimates import (
@@ -30,7 +31,6 @@ from wholeads.tracks.rules.solving import Yardstick
 from wholeads.tracks.rules.steps import Steps, in_steps, places
 from wholeads.tracks.rules.strangers import Stranger, chosen_tracks, set_aside, strangers_p
 from wholeads.tracks.rules.walls import outline
-from wholeads.tracks.screening.edits import Edits
 from wholeads.tracks.study import Study
 
 if TYPE_CHECKING:

@@ -92,8 +92,8 @@ class RuleSums:
                 np.add(base, own, out=totals[:, : own.shape[1]])
                 np.subtract(base, own[:, :1], out=totals[:, own.shape[1] :])
                 totals[..., :: size + 2] += FLOOR
-                totals = totals.reshape(len(own), categories, size, size + 1)
-                yield np.linalg.solve(totals[..., :-1], totals[..., -1:])[..., 0]
+                equations = totals.reshape(len(own), categories, size, size + 1)
+                yield np.linalg.solve(equations[..., :-1], equations[..., -1:])[..., 0]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,8 +8,8 @@ import pandas as pd
 from wholeads.errors import require_choice, require_positive
 from wholeads.resampling.options import METHODS
 from wholeads.tracks.data import Trial, frames_at
+from wholeads.tracks.edits import Edits, edits_of
 from wholeads.tracks.screening.copies import find_body_points, find_copies, find_merges
-from wholeads.tracks.screening.edits import Edits, edits_of
 from wholeads.tracks.screening.flips import find_flips
 from wholeads.tracks.screening.gaps import find_shared_gaps
 from wholeads.tracks.screening.jumps import find_jumps
