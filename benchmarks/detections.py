@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import wholeads as wl
 from benchmarks.case import Case, growth
@@ -18,8 +19,18 @@ def study(days: int = 300) -> wl.Detections:
     return simulate_kind("network", animals=25, length=days, seed=11).data
 
 
-def uneven_study() -> wl.Detections:
-    """About as many detections, of tags so unequal that only a fifth of the pairs is tested."""
+def lopsided_study() -> wl.Detections:
+    """As many detections, in lognormal shares: one tag has two thirds, and 53 pairs are tested."""
+    rng = np.random.default_rng(4)
+    weights = rng.lognormal(0, 3, 25)
+    animal = rng.choice(25, 40_000, p=weights / weights.sum()).astype(str)
+    time = 1.6e9 + rng.integers(30_000_000, size=len(animal))
+    table = pd.DataFrame({"time": time, "animal": animal, "station": "site"})
+    return wl.Detections(table.drop_duplicates())
+
+
+def graded_study() -> wl.Detections:
+    """About as many detections, in shares that fall by a third from tag to tag: 66 pairs."""
     table, rng = study(2400).table, np.random.default_rng(0)
     shares = np.r_[np.geomspace(1, 0.007, 12), np.geomspace(0.004, 0.0005, 13)]
     kept = shares[table["animal"].cat.codes]
@@ -40,11 +51,11 @@ def numpy_arrow(first: np.ndarray, second: np.ndarray) -> float:
     return np.abs(below[0] - below[1]).max()
 
 
-def uneven_analysis(_: Path) -> Callable[[], object]:
-    return partial(wl.analyse_detections, uneven_study(), method="published", resamples=RESHUFFLES)
+def reshuffles(_: Path, data: Callable[[], wl.Detections]) -> Callable[[], object]:
+    return partial(wl.analyse_detections, data(), method="published", resamples=RESHUFFLES)
 
 
-def numpy_reshuffles(_: Path, data: Callable[[], wl.Detections] = study) -> Callable[[], object]:
+def numpy_reshuffles(_: Path, data: Callable[[], wl.Detections]) -> Callable[[], object]:
     """Only the pairs that can be tested."""
     detections, rng = data(), np.random.default_rng(0)
     tested = wl.analyse_detections(detections, method="published", resamples=1).pairs
@@ -64,26 +75,17 @@ def numpy_reshuffles(_: Path, data: Callable[[], wl.Detections] = study) -> Call
     return run
 
 
+def beside_numpy(suffix: str, work: str, data: Callable[[], wl.Detections]) -> Case:
+    ours, theirs = partial(reshuffles, data=data), partial(numpy_reshuffles, data=data)
+    scale = RESHUFFLES / BASELINE_RESHUFFLES
+    return Case(f"detections-reshuffle{suffix}", work, ours, "60x", theirs, "NumPy", scale)
+
+
 published = partial(analysis, method="published", resamples=RESHUFFLES)
 CASES = [
-    Case(
-        "detections-reshuffle",
-        "Published test: 25 animals, 40,000 detections, 10,000 reshuffles",
-        published,
-        "60x",
-        numpy_reshuffles,
-        "NumPy",
-        RESHUFFLES / BASELINE_RESHUFFLES,
-    ),
-    Case(
-        "detections-reshuffle-uneven",
-        "The same, with tags so unequal that a fifth of the pairs can be tested",
-        uneven_analysis,
-        "60x",
-        partial(numpy_reshuffles, data=uneven_study),
-        "NumPy",
-        RESHUFFLES / BASELINE_RESHUFFLES,
-    ),
+    beside_numpy("", "Published test: 25 animals, 40,000 detections, 10,000 reshuffles", study),
+    beside_numpy("-lopsided", "The same, one tag with most detections: 53 pairs", lopsided_study),
+    beside_numpy("-graded", "The same, tags of steadily falling shares: 66 pairs", graded_study),
     Case(
         "detections-pair-scheme",
         "The first data, 1,000 reshuffles within each pair",
