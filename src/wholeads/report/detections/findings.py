@@ -94,7 +94,7 @@ def _links(result: DetectionAnalysis) -> Iterator[Finding]:
             f"{percent(link.strength_high)})" * (link.kind != "avoids")
             for link in others
         )
-        text = f"Among the other links, {listed(brief, NAMED_LINKS + 1)}."
+        text = f"Among the other links, {listed(brief, NAMED_LINKS)}."
         yield Finding(text, Topic.LINKS, Standing.FOUND, p=0)
     louder = direct[(direct["kind"] != "avoids") & (direct["leaves_first"] < LEAVES_LAST)]
     if len(louder):

@@ -55,20 +55,27 @@ def _links(heeding: Influence) -> Finding:
     one_group = pooled or heeding.pairs["trial"].nunique() == 1
     best, *others = links.itertuples()
     low, high = sorted(map(abs, (best.strength_low, best.strength_high)))
-    text = (
-        f"One animal responds to the other in {len(links):,} of {scope}. "
+    text = f"One animal responds to the other in {len(links):,} of {scope}."
+    clearest = (
         f"{'The clearest' if others else 'That pair'}: {_link(best)}"
         f"{'' if one_group else ' ' + in_trial(best.trial)}, {rounded(abs(best.strength))} times "
         f"as strongly as the average pair ({interval(low, high)}; adjusted "
         f"{p_text(best.p_adjusted)})."
     )
-    if one_group and 0 < len(others) <= OTHERS_LISTED:
-        text += f" Also, {listed((_link(row, str) for row in others), OTHERS_LISTED)}."
     steering, speed = ((links[f"{gain}_p"] <= heeding.alpha).sum() for gain in ("turning", "speed"))
     detail = f"Taken alone, steering shows {steering:,} of these links and speed {speed:,}."
-    detail += f" In {count(mutual, 'pair')} the response runs both ways." * bool(mutual)
-    figure = "network" * one_group
-    return _finding(text, standing=Standing.MAIN, detail=detail, figure=figure)
+    both = f" In {count(mutual, 'pair')} the response runs both ways." if mutual else ""
+    if not one_group and len(others) > OTHERS_LISTED:
+        # Of many pairs that never meet again, no single one is of interest.
+        least, most = map(rounded, links["strength"].abs().agg(["min", "max"]))
+        text += f"{both} Responses range from {least} to {most} times the average."
+        return _finding(text, standing=Standing.MAIN, detail=f"{clearest} {detail}")
+    text += f" {clearest}"
+    if one_group and 0 < len(others) <= OTHERS_LISTED:
+        text += f" Also, {listed((_link(row, str) for row in others), OTHERS_LISTED)}."
+    return _finding(
+        text, standing=Standing.MAIN, detail=detail + both, figure="network" * one_group
+    )
 
 
 def _one_pair(rows: pd.DataFrame) -> Finding:

@@ -133,8 +133,8 @@ def _names(rows: pd.DataFrame, animals: pd.DataFrame) -> pd.Series:
 
 def _totals(animals: pd.DataFrame) -> str:
     text = (
-        f"Of {count(int(animals['frames_seen'].sum()), 'position')} in "
-        f"{count(len(animals), 'track')}, {int(animals['frames_used'].sum()):,} were used. "
+        f"{count(int(animals['frames_used'].sum()), 'position')} of "
+        f"{count(len(animals), 'track')} were used. "
         f"{rows_left_out(animals)}"
     ).strip()
     reasons = animals.loc[animals["left_out"] != "", "left_out"].value_counts()
