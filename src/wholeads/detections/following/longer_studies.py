@@ -89,8 +89,9 @@ def as_pilot(tested: Model, lag: float, rng: np.random.Generator, executor: Exec
     clumping = ratio(unlinked[:, ORDER_SQUARES] + 1, unlinked[:, SEEN].sum(axis=1) + 1)
     beyond = sums[:, SEEN] - sums[:, DUE]
     company = np.where(linked, beyond.min(axis=1), beyond.mean(axis=1)).clip(0)
-    # Company that chance could have made is shrunk away.
+    # Company that chance could have made is shrunk away. What a short window shows, all hold.
     company *= (1 - ratio(clumping * sums[:, DUE].mean(axis=1), company**2)).clip(0)
+    company = np.maximum.accumulate(company, axis=1)
     # Visits that follow already would otherwise have had their share of company.
     own = linked * np.abs(tested.order.excess[np.arange(len(pairs)), tested.order.window, None])
     company /= (1 - ratio(own, visits[:, None])).clip(0.5)
