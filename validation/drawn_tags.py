@@ -51,6 +51,7 @@ class Group:
         """The parameters by which results are sorted into regions."""
         numbers = {"animals": len(self.rate), "days": self.days, "weather": self.storms}
         numbers |= {"daily variation": self.moods, "flocking": self.sociability.mean()}
+        numbers["visits in all"] = self.days * self.rate.mean()
         return numbers | {"rate of visits": self.rate.mean(), "stay": self.stay.mean()}
 
 
@@ -99,7 +100,7 @@ def unlike(rng: np.random.Generator, group: Group, which: np.ndarray, *, tags: b
 
 
 def true_visits(rng: np.random.Generator, group: Group, first_day: int = 0) -> pd.DataFrame:
-    """Return each visit's `time` and `animal`, and any `leader` that it trails with its `cue`."""
+    """Return each visit's `time` and `animal`, and any `leader` whose `cue` it trails or joins."""
     storms, season = group.storms, (rng.uniform(1, 3) * HOUR, rng.uniform(0, 2 * np.pi))
     weather = rng.gamma(1 / storms**2, storms**2, group.days)
     moods = rng.gamma(1 / group.moods**2, group.moods**2, group.days)
@@ -120,7 +121,8 @@ def true_visits(rng: np.random.Generator, group: Group, first_day: int = 0) -> p
     ]
     for pair in np.argwhere(np.triu(group.company)):
         meetings = joining(arrivals(*usual), group.company[*pair])
-        parts += [(joining(meetings, 1), animal, -1, np.nan) for animal in pair]
+        one, other = joining(meetings, 1), joining(meetings, 1)
+        parts += [(one, pair[0], -1, np.nan), (other, pair[1], pair[0], one)]
     for leader, follower in np.argwhere(group.follows):
         mood = moods[(own[leader] // DAY).astype(int).clip(0, group.days - 1)]
         cues = own[leader][rng.random(len(mood)) < group.follows[leader, follower] * mood]

@@ -18,7 +18,8 @@ from wholeads.units import DAY, HOUR
 
 # The tests were developed on seeds below this one.
 FIRST_SEED = 100_000
-NULL_STUDIES, PLANTED_STUDIES = 200, 100
+STUDIES_A_WORLD = 120
+LARGE = 200
 analyse = partial(analyse_detections, resamples=499)
 # A world yields tests: a name, the row of effects.csv, and the true effect.
 Tests = Iterator[tuple[str, pd.Series, float]]
@@ -210,7 +211,8 @@ def mates(rng: np.random.Generator, group: Group, *, follow: bool) -> Tests:
             (trailed / arrivals.clip(1))[kin > 0].mean(),
         )
     else:
-        yield "company", row(result, "kin", "company"), np.nan
+        together = (trailed + trailed.T) / np.sqrt(np.outer(arrivals, arrivals)).clip(1)
+        yield "company", row(result, "kin", "company"), together[kin > 0].mean()
         yield "following", row(result, "kin", "following"), 0
 
 
@@ -269,7 +271,9 @@ def summary(name: str, found: pd.DataFrame) -> Iterator[dict[str, str]]:
             wrong, where = worst_third(own, sure)
             cells |= {"False positives": share(sure), "Worst region": f"{share(wrong)}: {where}"}
         else:
-            cells["Found"] = share(sure & ~(own["estimate"] * own["truth"] < 0))
+            right = sure & ~(own["estimate"] * own["truth"] < 0)
+            large = own["visits in all"] >= LARGE
+            cells["Found"] = f"{right.mean():.0%}; {right[large].mean():.0%} of {large.sum()} large"
         own = own[own["truth"].notna() & own["low"].notna()]
         if cells["Found"] and len(own):
             missed = (own["truth"] < own["low"]) | (own["truth"] > own["high"])
@@ -279,6 +283,45 @@ def summary(name: str, found: pd.DataFrame) -> Iterator[dict[str, str]]:
 
 
 def _table(title: str, worlds: dict[str, World], method: str) -> Table:
-    seeds = range(FIRST_SEED, FIRST_SEED + NULL_STUDIES)
+    seeds = range(FIRST_SEED, FIRST_SEED + STUDIES_A_WORLD)
     rows = [cells for name, x in worlds.items() for cells in summary(name, outcomes(x, seeds))]
     return Table(f"Detections: {title}", method, rows)
+
+
+def traits_drawn() -> Table:
+    """Effects of traits on leading and following."""
+    method = (
+        f"{STUDIES_A_WORLD} studies a world, from a simulator that shares no code with wholeads, on "
+        "seeds that the tests were not developed on. 8-24 animals visit a receiver for 30-160 days "
+        "or a feeder for 8-30. Rates, routines, stays, tags and weather are drawn at random, half "
+        "the groups flock, and following varies from day to day by up to 70%. A class has three "
+        "animals or more. A leader is trailed on 15-40% of its own visits by one animal, or "
+        "weakly by many. The truth is what was planted and is on record. An effect is found at p "
+        f"<= 0.05 with the right sign. A study is large if an animal makes {LARGE} visits on "
+        "average. The worst region is the worst of 16 outer thirds of a parameter, in false "
+        "positives or in coverage, so chance alone sets it apart."
+    )
+    return _table("traits drawn at random", TRAITS, method)
+
+
+def periods_drawn() -> Table:
+    """Changes between periods."""
+    method = (
+        "The same studies, cut in two at 20-80% of their length. In the later period the rates of "
+        "visits change up to threefold, for all animals, one class or each by itself, and routines "
+        "move and change in width. Periods that take turns last 3 hours to 3 days each, and have "
+        "the same activity."
+    )
+    return _table("periods drawn at random", PERIODS, method)
+
+
+def pairs_drawn() -> Table:
+    """Effects of what is known of pairs."""
+    method = (
+        "The same studies. Sociable animals visit, flock and follow more, and kin are 10-40% of "
+        "pairs. Mates trail or join each other on 10-30% of their visits."
+    )
+    return _table("properties of pairs drawn at random", PAIRS, method)
+
+
+STUDIES = [traits_drawn, periods_drawn, pairs_drawn]

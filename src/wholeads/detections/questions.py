@@ -21,7 +21,10 @@ from wholeads.detections.traits.animal_traits import (
 from wholeads.detections.traits.pair_traits import effects_of_pairs
 from wholeads.detections.visits.from_pings import Visits
 from wholeads.effects.predictors import effect_table
+from wholeads.effects.slope import NO_CONTRAST
 from wholeads.resampling.executor import Executor
+
+UNTESTED = "too few of these animals met others often enough to be tested"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,7 +85,7 @@ def _effect_tables(
     effects = [effect_table(rows, alpha).assign(question=name) for name, rows in families.items()]
     rivals = pd.array([row["goes_with"] for row in with_rivals], dtype="str")
     return {
-        "effects": pd.concat(effects, ignore_index=True),
+        "effects": pd.concat(effects, ignore_index=True).replace({"note": {NO_CONTRAST: UNTESTED}}),
         "effects_given": effect_table(with_rivals, alpha).assign(goes_with=rivals),
     }
 

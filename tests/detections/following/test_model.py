@@ -259,7 +259,7 @@ def test_the_self_check_shows_level_and_power():
     check = wl.analyse_detections(
         simulate_visits(links=[Link(0, 1, 0.5)], animals=4, days=150)
     ).self_check
-    assert check.iloc[0]["pairs"] == 200
+    assert check.iloc[0]["pairs"] == 8 * check.iloc[1]["pairs"] >= 128
     assert check.iloc[0]["found"] <= 0.08
     assert check.set_index(["planted", "lag"]).loc[(0.3, 300.0), "found"] >= 0.9
 

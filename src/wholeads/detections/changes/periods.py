@@ -1,7 +1,7 @@
 """The model fitted to each period by itself, and the directions that the periods share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,7 @@ from wholeads.detections.following.company import together_counts
 from wholeads.detections.following.links import pair_efforts
 from wholeads.detections.following.model import Model
 from wholeads.detections.following.routine import Routines, routines_of
-from wholeads.detections.following.scales import block_lengths
+from wholeads.detections.following.scales import scales_within
 from wholeads.detections.following.scores import Order, ratio
 from wholeads.detections.following.tally import Parts, tally_in_parts
 from wholeads.intervals import Intervals, from_spans
@@ -43,9 +43,8 @@ def fit_periods(whole: Routines, table: pd.DataFrame, executor: Executor) -> Ite
     """Give each period routines and blocks of its own. Visits and windows stay as they are."""
     for name, rows in table.groupby("period", sort=False, observed=True):
         spans = from_spans(rows[["start", "end"]].to_numpy())
-        visits, scales = whole.visits.during(spans), whole.scales
-        blocks = block_lengths(visits.arrivals.time, scales.windows, scales.cut)
-        routines = routines_of(visits, replace(scales, blocks=blocks))
+        visits = whole.visits.during(spans)
+        routines = routines_of(visits, scales_within(whole.scales, visits.arrivals.time))
         encounters, parts = tally_in_parts(routines, whole, executor, f"Testing {name}")
         yield Period(str(name), spans, Model(routines, encounters), parts)
 

@@ -79,16 +79,18 @@ def holding_window(order: Order, excess: np.ndarray) -> np.ndarray:
 
 def arrivals_beside(routines: Routines, leader: np.ndarray, follower: np.ndarray) -> np.ndarray:
     """Count the follower's arrivals between the leader's first and its last."""
-    arrivals, share = routines.visits.arrivals, routines.visits.records["share"]
-    lifetime = pd.Series(routines.time).groupby(arrivals.animal).agg(["min", "max"])
+    arrivals, time = routines.visits.arrivals, routines.time
+    lifetime = pd.Series(time).groupby(arrivals.animal).agg(["min", "max"])
     lifetime += np.array([-0.5, 0.5]) * routines.scales.cycles[0]
-    spans, counts = lifetime.reindex(leader).to_numpy(), np.zeros(len(leader))
-    for animal, rows in pd.Series(follower).groupby(follower).indices.items():
-        times, shares = routines.time[arrivals.of(animal)], share[arrivals.of(animal)]
-        order = np.argsort(times)
-        made = np.append(0, np.cumsum(shares[order], dtype=float))
-        counts[rows] = np.diff(made[np.searchsorted(times[order], spans[rows])])[:, 0]
-    return counts.round(3)
+    spans = lifetime.reindex(range(len(arrivals.animals)), fill_value=0).to_numpy()
+    # Times become ranks among the spans' ends, so that one search serves all followers.
+    ends = np.unique(spans)
+    ranks = np.int64(len(ends) + 1)
+    keys = arrivals.animal * ranks + np.searchsorted(ends, time, "right")
+    order = np.argsort(keys, kind="stable")
+    made = np.append(0, np.cumsum(routines.visits.records["share"][order], dtype=float))
+    wanted = follower[:, None] * ranks + np.searchsorted(ends, spans)[leader]
+    return np.diff(made[np.searchsorted(keys[order], wanted, "right")])[:, 0].round(3)
 
 
 def pair_efforts(routines: Routines, pairs: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The time scales of the model: windows of lag, cycles of routine and blocks for errors."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,10 +50,19 @@ def model_scales(
     cut = float((np.argmin(hours) + 0.5) * HOUR)
     cycles, drifting = _cycles(cycle, windows[-1], daily=timing.on_clock and timing.span >= 3 * DAY)
     lags = tuple(windows.tolist())
-    return Scales(lags, cycles, drifting, block_lengths(time, lags, cut), cut)
+    return Scales(lags, cycles, drifting, _block_lengths(time, lags, cut), cut)
 
 
-def block_lengths(time: np.ndarray, windows: tuple[float, ...], cut: float) -> tuple[float, ...]:
+def scales_within(whole: Scales, time: np.ndarray) -> Scales:
+    """Return the scales for some of a study's arrivals. Under two cycles, they have no cycle."""
+    scales = replace(whole, blocks=_block_lengths(time, whole.windows, whole.cut))
+    if len(time) and np.ptp(time) < 2 * whole.cycles[0]:
+        cycles, drifting = _cycles(None, whole.windows[-1], daily=False)
+        return replace(scales, cycles=cycles, drifting=drifting)
+    return scales
+
+
+def _block_lengths(time: np.ndarray, windows: tuple[float, ...], cut: float) -> tuple[float, ...]:
     """Return each window's length of block, for arrivals at these times."""
     block, sample = DAY, time[:: max(len(time) // 100_000, 1)]
     while block >= 2 * WINDOWS_IN_BLOCK * windows[0]:

@@ -16,7 +16,7 @@ LAGS = (1 / 1200, 1 / 120, 1 / 12, 1 / 2)
 SHARES = (0.1, 0.3)
 SHIFTED_PER_PLANTED = 8
 # Each planted row has between these numbers of pairs, as many as make this many arrivals in all.
-FEWEST_PAIRS, MOST_PAIRS, ARRIVALS = 16, 25, 150_000
+FEWEST_PAIRS, MOST_PAIRS, ARRIVALS = 16, 25, 100_000
 COLUMNS = ["planted", "lag", "pairs", "found", "found_alone"]
 
 

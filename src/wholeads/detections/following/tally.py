@@ -246,7 +246,7 @@ def _tasks(pieces: np.ndarray, doublings: int, tasks: int) -> list[np.ndarray]:
     done = np.cumsum(pieces["stop"] - pieces["first"])
     block = pieces["block"] >> doublings
     marks = np.searchsorted(done, done[-1:].sum() * np.arange(1, tasks) / tasks)
-    cuts = np.unique([0, *np.searchsorted(block, block[marks])]).tolist()
+    cuts = np.unique([0, *np.searchsorted(block, block[marks[marks < len(block)]])]).tolist()
     return [pieces[first:stop] for first, stop in pairwise([*cuts, len(pieces)])]
 
 
