@@ -95,10 +95,10 @@ def mice_periods() -> Table:
     method = (
         "Nine mice for five and a half days (DeepEcoHab, K. Danielewski). A chase is counted by a "
         "script, when a mouse enters a tube behind another and leaves it after that one. wholeads "
-        "knows nothing of tubes. It sees a chase at both ends, and also closer following that is no "
-        "chase, so its figures are larger. Moving the clocks ten minutes apart removes all following."
+        "knows nothing of tubes. It sees a chase at both ends, and also following that is no "
+        "chase, so its figures are larger. Clocks moved ten minutes apart leave no following."
     )
     return Table("Detections: periods of real mice", method, rows)
 
 
-STUDIES = [mice_periods] if DATA.is_dir() else []
+STUDIES = [mice_periods]

@@ -291,8 +291,8 @@ def _table(title: str, worlds: dict[str, World], method: str) -> Table:
 def traits_drawn() -> Table:
     """Effects of traits on leading and following."""
     method = (
-        f"{STUDIES_A_WORLD} studies a world, from a simulator that shares no code with wholeads, on "
-        "seeds that the tests were not developed on. 8-24 animals visit a receiver for 30-160 days "
+        f"{STUDIES_A_WORLD} studies a world, from a simulator that shares no code with wholeads, "
+        "on seeds that the tests were not developed on. 8-24 animals visit a receiver for 30-160 days "
         "or a feeder for 8-30. Rates, routines, stays, tags and weather are drawn at random, half "
         "the groups flock, and following varies from day to day by up to 70%. A class has three "
         "animals or more. A leader is trailed on 15-40% of its own visits by one animal, or "

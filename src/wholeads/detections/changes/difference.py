@@ -88,8 +88,8 @@ def _between_parts(
 def _if_unchanged(periods: Sequence[Period], excess: np.ndarray) -> np.ndarray:
     """Share each pair's excess out among the periods, as (period, case, pair).
 
-    Following may keep in step with the leader's arrivals or the follower's. And a busy animal may be there
-    already, which hides an arrival that it led or followed.
+    Following may keep in step with the leader's arrivals or the follower's. And a busy animal may
+    be there already, which hides an arrival that it led or followed.
     """
     efforts = np.array([period.efforts for period in periods])
     efforts = np.where(excess.sum(axis=0) >= 0, efforts, efforts[:, ::-1])

@@ -12,7 +12,7 @@ from wholeads.detections.following.company import close_arrivals
 from wholeads.detections.following.directions import Directions, common_window
 from wholeads.detections.following.links import Z95
 from wholeads.detections.following.model import Model, pair_ends
-from wholeads.detections.following.scores import excess_order, pooled, ratio
+from wholeads.detections.following.scores import Order, excess_order, pooled, ratio
 from wholeads.effects.slope import Slope
 
 MEASURES = ("leading", "following")
@@ -51,18 +51,22 @@ def animal_measures(model: Model, directions: Directions) -> pd.DataFrame:
             f"{name}_high": value + Z95 * error,
             f"{name}_error": error,
         }
-    partners, close = pair_ends(pairs, len(arrivals), model.tested, model.tested), company_of(model)
-    table = pd.DataFrame({**columns, "company": ratio(partners @ close[0], arrivals)})
+    partners, (close, _, window) = (
+        pair_ends(pairs, len(arrivals), model.tested, model.tested),
+        company_of(model),
+    )
+    table = pd.DataFrame(
+        {**columns, "company": ratio(partners @ close.excess[:, window], arrivals)}
+    )
     table[partners.sum(axis=1) == 0] = np.nan
     table.insert(0, "arrivals", arrivals.round(3))
     return table
 
 
-def company_of(model: Model) -> tuple[np.ndarray, np.ndarray]:
-    """Return each pair's close arrivals beyond chance, in either order, and those expected."""
+def company_of(model: Model) -> tuple[Order, np.ndarray, int]:
+    """Return the pairs' close arrivals beyond chance, those expected, and the window to take."""
     close, expected = close_arrivals(model.encounters.sums)
-    window = common_window([close])
-    return close.excess[:, window], expected[:, window]
+    return close, expected, common_window([close])
 
 
 def precisions(values: np.ndarray, errors: np.ndarray, spread: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What is known of pairs, tested against following and company over all pairs at once."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,23 +34,24 @@ def effects_of_pairs(
         precisions(*measured[[name, f"{name}_error", f"{name}_spread"]].to_numpy().T)
         for name in outcomes
     ]
-    found = pair_effects(
+    test = partial(
+        pair_effects,
         known,
-        measured[outcomes].reset_index(drop=True),
         group=0,
         **{end: measured.index.get_level_values(end).to_numpy() for end in ENDS},
         weights=np.column_stack(weights),
-        **options,
     )
-    # The interval's outer end allows for orders that are too weak to count in full.
+    values = measured.reset_index(drop=True)
+    found = test(values[outcomes], **options)
+    # An interval also holds for the fuller counts, and for orders too weak to count in full.
+    gain = test(values[[f"{name}_fuller" for name in outcomes]], resamples=1)["estimate"]
+    gain = (gain - found["estimate"]).fillna(0)
     spans = {name: np.ptp(x.dropna()) for name, x in known.items() if is_numeric(x) and x.count()}
     usual = weights[0] @ measured["following_error"] / (weights[0].sum() + 1e-300)
     short = MOST_SHORTFALL / 2 * usual / found["predictor"].map(lambda name: spans.get(name) or 1)
     short *= found["outcome"] == "following"
-    found = found.assign(
-        low=found["low"] - short * (found["low"] <= 0),
-        high=found["high"] + short * (found["high"] >= 0),
-    )
+    found["low"] += np.minimum(gain, -short) * (found["low"] <= 0)
+    found["high"] += np.maximum(gain, short) * (found["high"] >= 0)
     return found, measured[outcomes].reset_index().join(apart_from(known, outcomes))
 
 
@@ -57,21 +59,28 @@ def pair_measures(model: Model, directions: Directions) -> pd.DataFrame:
     """For each tested pair in both orders: how far `other` follows `animal`, and their company.
 
     Following is per arrival of `other`, and company per geometric mean of the two's arrivals.
+    The `fuller` counts take the next window, and joint arrivals that a routine would explain.
     """
     order, names = model.order, model.routines.visits.arrivals.animals
-    excess, error = directions.pick(order.excess), directions.pick(order.error)
-    size = unsigned(excess, directions.pick(order.chance), error, directions.pick(order.encounters))
+    size = unsigned(order.excess, order.chance, order.error, order.encounters)
+    follows = (size + order.excess * [[[1]], [[-1]]]) / 2
     efforts = pair_efforts(model.routines, model.encounters.pairs)
-    (close, expected), both = company_of(model), np.sqrt(efforts.prod(axis=0))
+    (close, expected, window), both = company_of(model), np.sqrt(efforts.prod(axis=0))
     usable, pairs = model.tested & (both >= 1), model.encounters.pairs
     following, company = efforts[::-1].clip(1), np.tile(both.clip(1), (2, 1))
+    windows, expected = expected.shape[1], expected[:, window] + 1
+    fuller = ratio(
+        close.excess[:, min(window + 1, windows - 1)], 1 - model.artefacts.sharpness[:, window]
+    )
     columns = {
-        "following": (size + excess * [[1], [-1]]) / 2 / following,
-        "following_error": np.hypot(error, 1) / following,
-        "following_spread": (expected + 1) / following**2,
-        "company": close / company,
-        "company_error": np.sqrt(np.maximum(close, 0) + expected + 1) / company,
-        "company_spread": (expected + 1) / company**2,
+        "following": directions.pick(follows) / following,
+        "following_fuller": directions.wider(windows).pick(follows) / following,
+        "following_error": np.hypot(directions.pick(order.error), 1) / following,
+        "following_spread": expected / following**2,
+        "company": close.excess[:, window] / company,
+        "company_fuller": fuller / company,
+        "company_error": np.sqrt(close.excess[:, window].clip(0) + expected) / company,
+        "company_spread": expected / company**2,
     }
     ends = [names[each[:, usable].ravel()] for each in (pairs.T, pairs.T[::-1])]
     return pd.DataFrame(
