@@ -12,6 +12,8 @@ from wholeads.tracks.rules.gains import BLOCKS
 PARTS = ("", "_variance", "_freedom", "_weight")
 # Ends the name of a gain on the rule's calls of a step before.
 OLDER = "_older"
+# Ends the name of an estimate that is not corrected for bias.
+PLAIN = "_plain"
 
 
 def jackknifed(name: str, fits: np.ndarray, weight: np.ndarray) -> dict[str, np.ndarray]:
@@ -19,7 +21,7 @@ def jackknifed(name: str, fits: np.ndarray, weight: np.ndarray) -> dict[str, np.
     estimate = BLOCKS * fits[0] - (BLOCKS - 1) * fits[1:].mean(axis=0)
     freedom = np.full(estimate.shape, BLOCKS - 1.0)
     values = estimate, (BLOCKS - 1) * fits[1:].var(axis=0), freedom, weight
-    return {name + part: value for part, value in zip(PARTS, values, strict=True)}
+    return {name + part: x for part, x in zip((*PARTS, PLAIN), (*values, fits[0]), strict=True)}
 
 
 def averaged(table: pd.DataFrame, by: list[str], names: list[str]) -> pd.DataFrame:
@@ -47,13 +49,15 @@ def beside(table: pd.DataFrame, columns: Mapping[str, ArrayLike]) -> pd.DataFram
 
 
 def within_trial(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Take the known inflation out of the variances of pairs that are each tested on their own.
+    """Give pairs that are each tested on their own the plain fit, and its variance.
 
-    Means over many trials or pairs keep it, as small biases add up in them.
+    In one trial the correction for bias adds more noise than it removes, and the jackknife's
+    variance has a known inflation. Means keep both, as small biases add up in them.
     """
-    names = [name for name in pairs if name.endswith(PARTS[1])]
-    variances = pairs[names].to_numpy() / pairs[["inflation"]].to_numpy()
-    return beside(pairs.drop(columns=names), dict(zip(names, variances.T, strict=True)))
+    names = [name.removesuffix(PLAIN) for name in pairs if name.endswith(PLAIN)]
+    columns = {name: pairs[name + PLAIN] for name in names}
+    columns |= {name + PARTS[1]: pairs[name + PARTS[1]] / pairs["inflation"] for name in names}
+    return beside(pairs.drop(columns=list(columns)), columns)
 
 
 def with_interval(table: pd.DataFrame, name: str) -> dict[str, np.ndarray]:
