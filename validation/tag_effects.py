@@ -292,13 +292,14 @@ def traits_drawn() -> Table:
     """Effects of traits on leading and following."""
     method = (
         f"{STUDIES_A_WORLD} studies a world, from a simulator that shares no code with wholeads, "
-        "on seeds that the tests were not developed on. 8-24 animals visit a receiver for 30-160 days "
-        "or a feeder for 8-30. Rates, routines, stays, tags and weather are drawn at random, half "
-        "the groups flock, and following varies from day to day by up to 70%. A class has three "
-        "animals or more. A leader is trailed on 15-40% of its own visits by one animal, or "
-        "weakly by many. The truth is what was planted and is on record. An effect is found at p "
-        f"<= 0.05 with the right sign. A study is large if an animal makes {LARGE} visits on "
-        "average. The worst region is the worst of 16 outer thirds of a parameter, in false "
+        "on seeds that the tests were not developed on. 8-24 animals visit a receiver for "
+        "30-160 days or a feeder for 8-30. Rates, routines, stays, tags and weather are drawn at "
+        "random, half the groups flock, and following varies from day to day by up to 70%. "
+        "A class has three animals or more. A leader is trailed on 15-40% of its own visits by "
+        "one animal, or weakly by many. The truth is what was planted and is on record. "
+        "An effect is found at p <= 0.05 with the right sign. A study is large if an animal makes "
+        f"{LARGE} visits on average. "
+        "The worst region is the worst of 16 outer thirds of a parameter, in false "
         "positives or in coverage, so chance alone sets it apart."
     )
     return _table("traits drawn at random", TRAITS, method)
