@@ -110,6 +110,8 @@ def test_one_animal_in_every_trial_does_not_make_groups_seen_again_independent()
 def test_what_cannot_be_tested_says_why():
     y, pairs = np.random.default_rng(6).normal(size=12), np.arange(12) // 2
     assert effect(np.arange(12) == 0, y, 0)["note"] == slope.ONE_UNIT
+    dog = effect(np.arange(12) % 4 == 0, y, np.arange(12) // 4, np.arange(12) % 4, weights=1 + y**2)
+    assert dog["note"] == slope.ONE_UNIT
     assert effect(np.arange(12) % 2, np.ones(12))["note"] == slope.CONSTANT
     assert effect(pairs % 2, y, pairs, relative=["y"])["note"] == NOT_WITHIN
     assert effect(np.arange(12) % 2, y, pairs, of_groups=["y"])["note"] == SAME_GROUPS

@@ -9,7 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from wholeads.effects.predictors import Contrast, contrasts, covariates, effect_table
-from wholeads.effects.slope import INSEPARABLE, NO_CONTRAST, Relabelled, Residuals, Slope, fit_slope
+from wholeads.effects.slope import (
+    INSEPARABLE,
+    NO_CONTRAST,
+    ONE_UNIT,
+    Relabelled,
+    Residuals,
+    Slope,
+    fit_slope,
+)
 from wholeads.effects.units import (
     ANIMALS,
     BOTH_WAYS,
@@ -23,6 +31,7 @@ from wholeads.effects.units import (
 from wholeads.resampling.relabel import linked_sets, within_blocks
 
 NOT_WITHIN = "only animals of one trial can be compared in this"
+NOT_MEASURED = "the outcome is not known for these animals"
 SAME_GROUPS = "all groups are made up alike"
 
 
@@ -129,6 +138,8 @@ def _test(
 ) -> tuple[Slope, str, int]:
     """Return the slope, the units in words, and their number."""
     rows, why = rows.usable(), NO_CONTRAST
+    if not len(rows.values):
+        return Slope(note=NOT_MEASURED), "", 0
     if len(set(rows.values)) > 1 and of_groups:
         rows, why = rows.of_groups(), SAME_GROUPS
     if len(set(rows.values)) > 1 and relative:
@@ -141,8 +152,17 @@ def _test(
         return Slope(note=NO_CONTRAST), "", 0
     units = rows.units
     slope = fit_slope(*regression(rows, units), seed=seed, resamples=resamples)
+    if _hangs_on_one(rows.values, units.cluster):
+        slope = Slope(slope.estimate, note=ONE_UNIT)
     counted = np.where(units.kind == UNITS.index(BOTH_WAYS), -1 - units.block, units.cluster)
     return slope, " and ".join(UNITS[kind] for kind in np.unique(units.kind)), len(set(counted))
+
+
+def _hangs_on_one(values: np.ndarray, cluster: np.ndarray) -> bool:
+    """Say whether all clusters but one have the same value."""
+    first = np.unique(codes(values, cluster), return_index=True)[1]
+    kinds, holders = np.unique(values[first], return_counts=True)
+    return len(np.unique(cluster[values != kinds[holders.argmax()]])) < 2
 
 
 def regression(

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from wholeads.tracks.kinematics import Motion
-from wholeads.tracks.order.blocks import BLOCKS, standard_error
+from wholeads.tracks.order.blocks import BLOCKS
+from wholeads.tracks.order.memory import errors_by_memory, margin_of
 
 MEASURES = ("polarisation", "spread", "nearest_neighbour", "speed")
 # Evenly spaced frames are measured: at most so many, or as many as hold so many pairs.
 MOST_FRAMES, MOST_PAIRS, FEWEST_FRAMES, PAIRS_AT_ONCE = 4_000, 4_000_000, 4 * BLOCKS, 2**17
+# No margin is wider than this many mean deviations of a block.
+WIDEST = 20
 # Seconds in a row of the timeline: the first that gives no more than this many rows.
 WINDOWS, MOST_WINDOWS = (1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 21_600, 86_400), 300
 
@@ -37,8 +39,7 @@ def group_motion(motion: Motion) -> GroupMotion:
     sums, counts = (_sums(x, block, BLOCKS) for x in (np.nan_to_num(values), known))
     mean = _ratio(sums.sum(axis=1), counts.sum(axis=1))
     moves = np.nan_to_num((sums - mean[:, None] * counts) / counts.sum(axis=1)[:, None].clip(1))
-    error, freedom = standard_error(moves[..., None], counts)
-    reach = (error * special.stdtrit(freedom, 0.975))[:, 0]
+    reach = [_margin(*each) for each in zip(moves, counts, strict=True)]
     means = {
         name + end: float(np.clip(mean[k] + side * reach[k], 0, np.inf if k else 1))
         for k, name in enumerate(MEASURES)
@@ -51,6 +52,14 @@ def group_motion(motion: Motion) -> GroupMotion:
         _timeline(values, motion.times[frames], len(shared) / motion.fps),
         dict(zip(motion.animals, own.tolist(), strict=True)),
     )
+
+
+def _margin(moves: np.ndarray, counts: np.ndarray) -> float:
+    """Return the 95% margin of a mean from how far each block moves it, if most have data."""
+    size = np.abs(moves).sum() * WIDEST
+    if 2 * np.count_nonzero(counts) < BLOCKS or not size:
+        return np.nan
+    return size * margin_of(*errors_by_memory(moves[None] / size, np.ones(1), 1)).item()
 
 
 def _in_each_frame(motion: Motion, frames: np.ndarray) -> np.ndarray:

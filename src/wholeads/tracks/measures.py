@@ -61,8 +61,8 @@ def joined(
     leaders, means = found.leaders, pd.DataFrame([trial.group.means for trial in trials])
     if plan.fits:
         leaders = leaders.merge(influence.animals, "left", KEYS)
-    trial, individual = (pd.factorize(leaders[name])[0] for name in ("trial", "individual"))
-    group = leaders["trial"].groupby(linked_sets(trial, individual)).transform("first")
+    trial = pd.factorize(leaders["trial"])[0]
+    group = leaders["trial"].map(_groups(plan))
     leaders = leaders.assign(
         own_speed=[speed for each in trials for speed in each.group.own_speed.values()],
         group=group,
@@ -78,6 +78,14 @@ def joined(
         leaders=with_traits(leaders, own),
         groups=with_traits(groups, shared.iloc[firsts].set_axis(groups.index)),
     )
+
+
+def _groups(plan: Plan) -> dict[str, str]:
+    """Name each set of trials that share animals after its first."""
+    who = plan.individuals.of
+    trials, individuals = pd.Series([trial for trial, _ in who]), pd.Series(list(who.values()))
+    sets = linked_sets(pd.factorize(trials)[0], pd.factorize(individuals)[0])
+    return dict(zip(trials, trials.groupby(sets).transform("first"), strict=True))
 
 
 def group_timeline(trials: Sequence[TrialMeasures]) -> pd.DataFrame:

@@ -53,7 +53,7 @@ def test_an_animal_without_a_label_is_only_a_neighbour():
 
 @pytest.mark.parametrize(
     "compare, message",
-    [("sex", "no such column"), ("same", "1 different"), ("none", "0 different")],
+    [("sex", "no such column"), ("same", "into 1 "), ("none", "into 0 ")],
 )
 def test_columns_that_cannot_be_compared_are_refused(compare, message):
     with pytest.raises(InputError, match=message):

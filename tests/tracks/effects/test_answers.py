@@ -100,7 +100,8 @@ def test_one_trial_is_tested_on_its_own_errors():
     assert heeds["significant"].tolist() == [False, True]
     change = row(result.effects, "period", "heeds")
     assert (change["unit"], change["higher"]) == (changes.OWN_ERRORS, "before")
-    assert change["estimate"] == pytest.approx(heeds["estimate"].mean())
+    weights = 1 / (heeds["error"] ** 2 + (heeds["error"] ** 2).median())
+    assert change["estimate"] == pytest.approx(np.average(heeds["estimate"], weights=weights))
 
 
 def test_a_reversal_in_the_pause_between_periods_is_flagged():
@@ -138,3 +139,18 @@ def test_in_trials_of_two_the_pairs_are_the_units():
     dyads = first[["animal", "kind"]].assign(other=second["animal"].array)
     found = row(wl.analyse_tracks(tracks, dyads=dyads, **QUICK).effects, "kind", "strength")
     assert (found["significant"], found["higher"], found["n"]) == (True, "kin", 12)
+
+
+def test_the_same_group_in_other_trials_is_set_against_itself():
+    tracks = simulate_influence(1 - np.eye(8), frames=400, trials=2, seed=1)
+    tracks.traits = tracks.traits.assign(size=np.arange(8.0))
+    periods = pd.DataFrame({"period": ["dry", "wet"], "trial": list(tracks.animals)})
+    effects = wl.analyse_tracks(tracks, compare="size", periods=periods, **QUICK).effects
+    assert row(effects, "size:period", "front_share")["n"] == 8
+    assert not effects.query("predictor == 'period'")["significant"].any()
+
+
+def test_periods_far_shorter_than_the_groups_memory_show_no_change():
+    tracks = simulate_shoals(trials=4, animals=4, frames=400, seed=1)
+    periods = pd.DataFrame({"period": list("abc"), "start": [0, 0.1, 1], "end": [0.1, 1, 2]})
+    assert not wl.analyse_tracks(tracks, periods=periods, **QUICK).effects["significant"].any()

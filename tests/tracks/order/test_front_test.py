@@ -11,7 +11,8 @@ from validation.drawn_groups import SIMULATORS, drawn_group, leadership
 from validation.flock_worlds import analyse, as_trial
 from wholeads.report.tracks.order_findings import leadership_findings
 from wholeads.simulate.shoal import Fish, simulate_shoals
-from wholeads.tracks.order.front_test import WAVES, _error_by_spells, _margin
+from wholeads.tracks.order.front_test import _error_by_spells
+from wholeads.tracks.order.memory import WAVES, margin_of
 
 
 def test_identical_animals_seldom_have_a_significant_leader():
@@ -57,5 +58,5 @@ def test_spells_are_runs_ahead_of_most_companions_or_behind(frames):
 
 
 def test_with_one_memory_the_margin_is_that_of_a_t_interval():
-    margin = _margin(np.ones(1), np.array([[0.1]]))
+    margin = margin_of(np.ones(1), np.array([[0.1]]))
     assert margin == pytest.approx(0.1 * stats.t.ppf(0.975, WAVES), abs=1e-4)

@@ -19,10 +19,10 @@ def trait_categories(tracks: Tracks, column: str) -> dict[TrackKey, str]:
         values = values.astype(str).sort_values()
     found = values.unique()
     if not 2 <= len(found) <= MAX_CATEGORIES:
+        examples = ", ".join(found[:4]) or "no name in --animals matches"
         raise InputError(
-            f"--compare {column} has {len(found):,} different values among the tracked animals "
-            f"({', '.join(found[:4]) or 'no name in --animals matches'}). Choose a column with 2 "
-            f"to {MAX_CATEGORIES} categories."
+            f"--compare {column} divides the tracked animals into {len(found):,} ({examples}). "
+            f"Choose a column with 2 to {MAX_CATEGORIES} categories."
         )
     return values.to_dict()
 

@@ -79,7 +79,7 @@ class Changes:
         return table[[PERIOD, *table.columns[:-1]]]
 
     def of_traits(self, predictors: pd.DataFrame) -> Iterator[dict]:
-        """Yield how much each trait's effect changed. `periods` says from which period to which."""
+        """Yield each trait's effect in `period` less that in `period_versus`."""
         for contrast in self.contrasts:
             sides = [contrast.values == side for side in (0, 1)]
             rows = self._of_differences(predictors, sides) or self._of_strangers(predictors, sides)
@@ -122,7 +122,7 @@ class Changes:
             self.measured.outcomes[names].iloc[at],
             trial=2 * pd.factorize(trial)[0] + side,
             individual=trial if paired else options["individual"][at],
-            weights=options["weights"][at],
+            weights=options["weights"][names].iloc[at],
             allow_for=None if options["allow_for"] is None else options["allow_for"].iloc[at],
             of_groups=MEASURES,
             **self.options,
@@ -148,6 +148,7 @@ class Changes:
 
     def _of_differences(self, predictors: pd.DataFrame, sides: list[np.ndarray]) -> list[dict]:
         """Test the traits on each animal's own change, if most were seen in both periods."""
+        weights = self.measured.options["weights"]
         for within in ("trial", "group"):
             keys = [self.rows[within], self.rows["individual"]]
             before, after = (self._part(side).outcomes.groupby(keys).mean() for side in sides)
@@ -161,6 +162,11 @@ class Changes:
                     change,
                     trial=place,
                     individual=who,
+                    weights=1
+                    / sum(
+                        (1 / weights[side]).groupby(keys).mean().reindex(change.index)
+                        for side in sides
+                    ),
                     relative=RELATIVE,
                     of_groups=MEASURES,
                     **self.options,
@@ -187,7 +193,9 @@ class Changes:
 def _mean(measures: list[tuple[float, float]]) -> tuple[float, float]:
     """Average independent measures, each given with half the width of its interval."""
     values, reaches = np.array(measures).T
-    return values.mean(), float(np.linalg.norm(reaches)) / len(values)
+    weights = 1 / (reaches**2 + np.median(reaches**2) + 1e-100)
+    weights /= weights.sum()
+    return weights @ values, float(np.linalg.norm(weights * reaches))
 
 
 def _difference(before: tuple[float, float], after: tuple[float, float]) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from wholeads.effects.pairs import pair_effects
 from wholeads.effects.traits import trait_effects
+from wholeads.tracks.effects.traits import weights_of
 from wholeads.tracks.measures import with_traits
 from wholeads.tracks.order.all_trials import Leadership
 
@@ -30,10 +31,11 @@ def pair_table(
     pairs = pairs.merge(met[[*KEYS, "frames_together"]], "left").merge(gains, "left")
     frames = np.minimum(pairs["frames_used"], pairs["frames_used_other"])
     doubt = (pairs["strength_high"] - pairs["strength"]) ** 2
+    weights = weights_of(pd.DataFrame({"company": 1 / frames, "strength": doubt}))
     return pairs.assign(
         company=pairs["frames_together"].fillna(0) / frames,
-        company_weight=frames / (frames + frames.median()),
-        strength_weight=1 / (doubt + doubt.dropna().median()),
+        company_weight=weights["company"],
+        strength_weight=weights["strength"],
     )
 
 

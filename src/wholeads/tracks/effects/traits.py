@@ -43,26 +43,33 @@ class Measured:
 def measured(leaders: pd.DataFrame, swapped: pd.DataFrame, **options: Any) -> Measured:
     """Gather the outcomes. Animals in `swapped`, a table of reversals, have none of their own.
 
-    An animal seen for less time than is usual counts for less, and groups of unlike size are
+    A measure that is less sure than is usual counts for less, and groups of unlike size are
     compared given their size.
     """
     own = leaders[[name for name in OF_ANIMALS if name in leaders]]
     own = own.mask(np.broadcast_to(in_doubt(leaders, swapped)[:, None], own.shape))
     outcomes = own.assign(**{name: leaders[GROUP + name] for name in MEASURES})
     frames, sizes = leaders["frames_in_company"].to_numpy() + 1, leaders["group_size"]
+    doubts = pd.DataFrame(dict.fromkeys(outcomes, 1 / frames), leaders.index)
+    doubts = doubts.assign(**half_widths(leaders, OF_AN_ANIMAL) ** 2)
     sizes = sizes.astype(str) if sizes.nunique() <= MOST_LEVELS else sizes**-0.5
     return Measured(
         outcomes,
         {
             "trial": leaders["trial"].to_numpy(),
             "individual": leaders["individual"].to_numpy(),
-            "weights": frames / (frames + np.median(frames)),
+            "weights": weights_of(doubts),
             "allow_for": sizes.to_frame(GROUP_SIZE) if sizes.nunique() > 1 else None,
             "relative": RELATIVE,
             "of_groups": MEASURES,
             **options,
         },
     )
+
+
+def weights_of(variances: pd.DataFrame) -> pd.DataFrame:
+    """Weigh as if animals truly differed by as much as a typical one's error."""
+    return 1 / (variances + variances.median().fillna(1) + 1e-100)
 
 
 def half_widths(table: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
