@@ -13,7 +13,7 @@ from wholeads import cli
 
 ROOT = Path(__file__).parents[1]
 SOURCE = ROOT / "src" / "wholeads"
-BASICS = {"errors", "intervals", "kernels", "provenance", "run_record", "units", "version"}
+BASICS = {"errors", "intervals", "kernels", "names", "provenance", "run_record", "units", "version"}
 DATA = {"tracks.data", "detections.data"}
 SHARED = {"resampling", "effects", "planning"}
 ANALYSES = {*SHARED, "tracks", "detections"}

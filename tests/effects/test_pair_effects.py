@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from wholeads.effects.pairs import pair_effects
+from wholeads.effects.slope import NO_CONTRAST
 
 
 def effect(x, y, group=0, **options):
@@ -59,3 +60,7 @@ def test_trios_are_tested_without_sociability_and_say_so():
         other=other,
     ).iloc[0]
     assert (found["significant"], found["higher"], found["given"]) == (True, "yes", "")
+
+
+def test_no_pairs_give_a_row_with_a_note():
+    assert effect(np.ones((1, 1)), np.ones((1, 1)))["note"] == NO_CONTRAST

@@ -10,7 +10,7 @@ from scipy import stats
 from wholeads.effects import slope, units
 from wholeads.effects.predictors import effect_table
 from wholeads.effects.rivals import inseparable, rival_effects
-from wholeads.effects.traits import NOT_WITHIN, SAME_GROUPS, trait_effects
+from wholeads.effects.traits import NOT_MEASURED, NOT_WITHIN, SAME_GROUPS, trait_effects
 
 NUMBERS = ["estimate", "low", "high", "p"]
 
@@ -115,6 +115,7 @@ def test_what_cannot_be_tested_says_why():
     assert effect(np.arange(12) % 2, np.ones(12))["note"] == slope.CONSTANT
     assert effect(pairs % 2, y, pairs, relative=["y"])["note"] == NOT_WITHIN
     assert effect(np.arange(12) % 2, y, pairs, of_groups=["y"])["note"] == SAME_GROUPS
+    assert effect(np.empty(0), np.empty(0))["note"] == NOT_MEASURED
     few = effect([0, 1] * 4, np.tile([0, 9], 4) + y[:8], pairs[:8])
     assert (few["note"], few["p"]) == (slope.FEW, 0.125)
     twins = pd.DataFrame({"sex": ["f", "m"] * 6, "mass": y, "role": [3, 1] * 6})

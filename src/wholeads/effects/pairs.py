@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from wholeads.effects.predictors import contrasts, covariates, effect_table
+from wholeads.effects.predictors import contrasts, covariates, effect_table, for_each_outcome
 from wholeads.effects.slope import NO_CONTRAST, Relabelled, Residuals, Slope, fit_slope
 from wholeads.effects.units import codes, distinct
 from wholeads.resampling.relabel import within_blocks
@@ -43,8 +43,7 @@ def pair_effects(
     The tables have one row for each ordered pair, and animals change places within their `group`.
     `weights` are precisions, in one column or one for each outcome.
     """
-    weights = np.ones(len(outcomes)) if weights is None else np.asarray(weights, float)
-    weights = np.broadcast_to(weights.reshape(len(outcomes), -1), outcomes.shape)
+    weights = for_each_outcome(weights, outcomes)
     groups = codes(np.broadcast_to(group, len(outcomes)))
     ends = codes(np.tile(groups, 2), np.concatenate([animal, other])).reshape(2, -1)
     rows = []

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from wholeads.effects.slope import Slope
 from wholeads.effects.units import codes
@@ -77,6 +78,12 @@ def covariates(table: pd.DataFrame) -> np.ndarray:
                 np.where(number[:, None] < 0, np.nan, number[:, None] == range(len(levels)))
             )
     return np.hstack(columns)
+
+
+def for_each_outcome(weights: ArrayLike | None, outcomes: pd.DataFrame) -> np.ndarray:
+    """Return weights as (row, outcome), from none, one column or one for each."""
+    given = np.asarray(1 if weights is None else weights, float)
+    return np.broadcast_to(given.T, outcomes.shape[::-1]).T
 
 
 def effect_table(rows: Iterable[dict], alpha: float) -> pd.DataFrame:

@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from wholeads.effects.predictors import Contrast, contrasts, covariates, effect_table
+from wholeads.effects.predictors import (
+    Contrast,
+    contrasts,
+    covariates,
+    effect_table,
+    for_each_outcome,
+)
 from wholeads.effects.slope import (
     INSEPARABLE,
     NO_CONTRAST,
@@ -97,8 +103,7 @@ def trait_effects(
     one trial, and those `of_groups` are the same for all of them. `errors` are the standard errors
     of any outcomes. They change no test, and only give `measurement_error`.
     """
-    weights = np.ones(len(outcomes)) if weights is None else np.asarray(weights, float)
-    weights = np.broadcast_to(weights.reshape(len(outcomes), -1), outcomes.shape)
+    weights = for_each_outcome(weights, outcomes)
     trials, individuals = (codes(np.broadcast_to(x, len(outcomes))) for x in (trial, individual))
     variances = (outcomes[[]] if errors is None else errors).reindex(columns=outcomes.columns) ** 2
     # Errors that cancel within a trial show more in a difference between its animals.

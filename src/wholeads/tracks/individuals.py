@@ -1,18 +1,16 @@
 """Who is who: which tracks of different trials are of the same animal. Every test asks here."""
 
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from wholeads.names import is_unbroken, name_series
 from wholeads.tracks.data import Tracks
 from wholeads.tracks.traits import TrackKey, find_column, trait_values
 
 INDIVIDUAL = "individual"
-# A word and a number, as in 1, f0 and fish_2, or a letter that stands alone, as in A and fish_B.
-_NUMBER, _LETTER = re.compile(r"(\D*)(\d+)"), re.compile(r"(|\D*[\W_])([A-Za-z])")
 
 
 @dataclass(frozen=True, repr=False)
@@ -128,17 +126,9 @@ def from_names(
 
 def _counting(trials: Collection[set[str]], numbered: bool) -> set[str]:
     """Return the names that merely count. Those with the same word are judged together."""
-    series: dict[tuple[str, bool], dict[str, int]] = defaultdict(dict)
-    for name in set().union(*trials):
-        if found := _NUMBER.fullmatch(name):
-            series[found[1], False][name] = int(found[2])
-        elif found := _LETTER.fullmatch(name):
-            series[found[1], True][name] = ord(found[2].lower()) - ord("a")
     counting: set[str] = set()
-    for (_, lettered), places in series.items():
-        first, last = min(places.values()), max(places.values())
-        unbroken = first <= (0 if lettered else 1) and 0 < last - first == len(places) - 1
+    for (_, lettered), places in name_series(set().union(*trials)).items():
         in_one_trial = any(places.keys() <= names for names in trials)
-        if (numbered and not lettered) or (unbroken and in_one_trial):
+        if (numbered and not lettered) or (is_unbroken(places, lettered) and in_one_trial):
             counting |= places.keys()
     return counting

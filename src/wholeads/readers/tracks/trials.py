@@ -1,6 +1,5 @@
 """A recording and the user's options become a trial."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
 
@@ -8,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.errors import InputError
+from wholeads.names import is_unbroken, name_series
 from wholeads.readers import limits
 from wholeads.readers.tables.names import METRES, PIXELS
 from wholeads.readers.tracks.clock import on_one_clock
@@ -122,10 +122,9 @@ def _looks_like_degrees(recording: Recording) -> bool:
 
 def _are_slots(animals: tuple[str, ...]) -> bool:
     """Names that only count, as 1, 2, 3 or track_0, track_1 do."""
-    parts = [re.fullmatch(r"([^\W\d]*[ -]?)(\d+)", name) for name in animals]
-    found = [part for part in parts if part]
-    numbers = sorted(int(part[2]) for part in found)
-    if not found or len(found) < len(parts) or len({part[1] for part in found}) > 1:
-        return False
-    counts = numbers[0] <= 1 and numbers[-1] - numbers[0] == len(numbers) - 1
-    return counts or found[0][1].casefold().startswith(("track", "individual"))
+    return any(
+        not lettered
+        and len(places) == len(animals)
+        and (is_unbroken(places, lettered) or word.casefold().startswith(("track", "individual")))
+        for (word, lettered), places in name_series(animals).items()
+    )
