@@ -37,6 +37,13 @@ def test_noise_lengthens_the_step():
     assert 0.2 <= noisy <= 0.6
 
 
+def test_animals_that_correct_their_turns_at_once_get_no_longer_step():
+    clean, noisy = (
+        step_duration(shoals(trials=2, animals=10, frames=2400, noise=n)) for n in (0, 0.3)
+    )
+    assert (clean, noisy) == (0.05, 0.1)
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_nearest_wall_of_a_polygon_and_of_a_circle(order):
     points = np.array([1 + 5j, 5 + 8j, 12 + 5j])

@@ -1,6 +1,7 @@
 """How far the categories' maps differ in each bin, for many labellings at once."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +15,20 @@ KINDS = {"presence": SHARE, "mean_heading": ANGLE, "heading_focus": LENGTH}
 # The arctangent's series, highest power first. Up to an eighth of pi it errs by under 1e-14.
 TERMS = 16
 SERIES = np.array([(-1) ** k / (2 * k + 1) for k in reversed(range(TERMS))])
+
+
+def comparable(sums: MapSums, categories: int) -> Iterator[tuple[MapSums, np.ndarray]]:
+    """Split a map's measures by the bins that some labelling could compare, and mark those bins.
+
+    Presence has a value in every bin, and a mean only where each category has enough samples.
+    """
+    counts, means = sums.sums[:, 0].sum(axis=0), dict(sums.measures)
+    if means.pop("presence", None) is not None:
+        presence = replace(sums, measures={"presence": 0}, sums=sums.sums[:, :1].copy())
+        yield presence, np.ones(len(counts), bool)
+    if means:
+        filled = counts >= min(categories * sums.min_count, counts.max())
+        yield replace(sums, measures=means, sums=sums.sums.compress(filled, axis=2)), filled
 
 
 def map_gaps(
@@ -62,7 +77,7 @@ def _gaps(
     least: float,
     out: np.ndarray,
 ) -> None:
-    bins = base.shape[1]
+    last, bins = len(base) - 1, base.shape[1]
     value, low, fewest = np.empty(bins), np.empty(bins), np.empty(bins)
     for row in range(len(totals)):
         weight = out[-1, row]
@@ -80,8 +95,8 @@ def _gaps(
                 high[k], low[k], fewest[k] = -np.inf, np.inf, np.inf
             for category in range(categories):
                 own, sign = _category(totals[row], category)
-                n, x, y = base[at], base[at + 1], base[min(at + 2, len(base) - 1)]
-                dn, dx, dy = own[at], own[at + 1], own[min(at + 2, len(base) - 1)]
+                n, x, y = base[at], base[min(at + 1, last)], base[min(at + 2, last)]
+                dn, dx, dy = own[at], own[min(at + 1, last)], own[min(at + 2, last)]
                 if kind == SHARE:
                     total = 0.0
                     for k in range(bins):

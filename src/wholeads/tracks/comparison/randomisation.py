@@ -14,7 +14,7 @@ from wholeads.resampling.options import RESAMPLES, check_test_options
 from wholeads.resampling.relabel import Design
 from wholeads.tracks.comparison.differences import ROUNDING, STATISTICS, summarise
 from wholeads.tracks.comparison.holdout import order_outlasts
-from wholeads.tracks.comparison.map_gaps import map_gaps
+from wholeads.tracks.comparison.map_gaps import comparable, map_gaps
 from wholeads.tracks.maps.sums import MapSums
 from wholeads.tracks.plan import LEAST_IN_ONE_TRIAL
 from wholeads.tracks.rules.solving import RuleSums
@@ -77,11 +77,13 @@ class _Statistics:
     """Gives every test's statistic for any labelling, and then each map's most unusual bin.
 
     `sizes` tells differences from rounding. `precision` standardises each bin's difference.
+    `maps` hold only the bins that can be compared, which `filled` marks.
     """
 
     categories: int
     maps: list[MapSums]
     rules: list[RuleSums]
+    filled: dict[Surface, np.ndarray]
     sizes: dict[Surface, float]
     precision: dict[Surface, np.ndarray]
 
@@ -90,6 +92,13 @@ class _Statistics:
         for sums in self.maps:
             for gaps, weight in map_gaps(sums, labels, self.categories):
                 yield from _weighed(sums, gaps, weight)
+
+    def unusual(self, labels: np.ndarray) -> dict[Surface, np.ndarray]:
+        """Return one labelling's standardised difference in every bin."""
+        maps = {surface: np.full(len(bins), np.nan) for surface, bins in self.filled.items()}
+        for surface, gaps in self.differences(labels):
+            maps[surface][self.filled[surface]] = gaps[0] * self.precision[surface]
+        return maps
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
         tested, peaks = zip(*(self._of_maps(sums, labels) for sums in self.maps), strict=True)
@@ -171,7 +180,7 @@ def compare_categories(
     circular = order_outlasts(study.plan.gap, study.animals)
     observed[: len(names) * circular] = np.nan
     family = westfall_young(observed, nulls(), weights=weights, exact=exact)
-    unusual = {s: gaps[0] * statistics.precision[s] for s, gaps in statistics.differences(labels)}
+    unusual = statistics.unusual(labels)
     bins = adjust_points(list(unusual.values()), np.vstack(peaks), exact=exact and draws <= KEPT)
     bins = [p * np.nan for p in bins] if circular else bins
     tests = table_of_tests(names + fitted, observed, family)
@@ -224,7 +233,10 @@ def _calibrated(study: Study, seed: int, exact: bool) -> _Statistics:
         for sums in study.maps
         for measure, values in sums.estimates(sums.sums.sum(axis=0))
     }
-    statistics = _Statistics(len(study.categories), study.maps, study.rules, sizes, {})
+    categories = len(study.categories)
+    maps = [part for sums in study.maps for part in comparable(sums, categories)]
+    filled = {(measure, sums.axes): bins for sums, bins in maps for measure in sums.measures}
+    statistics = _Statistics(categories, [sums for sums, _ in maps], study.rules, filled, sizes, {})
     design = study.design
     some = range(min(PILOT, design.arrangements))
     pilot = design.enumerate(some) if exact else design.draw(seed, range(PILOT), "pilot")
