@@ -2,11 +2,14 @@
 
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 # A spreadsheet would run these. A signed number is only a number.
 FORMULA = re.compile(r"^(?![+-]\d+(?:\.\d+)?$)(?=\s*[=+\-@]|[\t\r])")
@@ -32,7 +35,9 @@ def _as_text(column: pd.Series) -> pd.Series:
     return pd.Series(safe.take(codes, allow_fill=True))
 
 
-def graphml(graph: nx.Graph) -> str:
+def graphml(graph: "nx.Graph") -> str:
     """Return a network as a GraphML document."""
+    import networkx as nx
+
     lines = ['<?xml version="1.0" encoding="utf-8"?>', *nx.generate_graphml(graph), ""]
     return NOT_IN_XML.sub("\ufffd", "\n".join(lines))

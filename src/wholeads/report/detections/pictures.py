@@ -58,7 +58,7 @@ def link_parts(result: DetectionAnalysis) -> list[Part]:
     pairs, parts = result.pairs, list[Part]()
     if pairs.empty:
         return []
-    if result.graph.edges:
+    if pairs["significant"].any():
         caption = "Who follows whom. Arrows point from leader to follower, and thicker is stronger."
         parts.append(network("network", caption, result.graph, _first_trait(result)))
     if "strength_low" in pairs:
@@ -156,11 +156,11 @@ def station_parts(result: DetectionAnalysis) -> list[Part]:
 
 def companion_parts(result: DetectionAnalysis) -> list[Part]:
     """Show who arrives together, and who first."""
-    companions, order, graph = result.companions, result.order, result.companion_graph
-    if companions is None or order is None or graph is None or companions.empty:
+    companions, order = result.companions, result.order
+    if companions is None or order is None or companions.empty:
         return []
     parts: list[Part] = []
-    if graph.edges:
+    if companions["significant"].any() and (graph := result.companion_graph):
         caption = (
             "Lines join animals that arrive close together more often than their routines explain, "
             "whoever comes first."
