@@ -100,7 +100,7 @@ def leader_table(
 
 def apart_from(known: pd.DataFrame, taken: list[str]) -> pd.DataFrame:
     """Rename a user's columns that have the name of one of ours."""
-    return known.rename(columns={name: f"{name}_given" for name in taken})
+    return known.rename(columns={name: f"trait_{name}" for name in taken})
 
 
 def with_known(dyads: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:

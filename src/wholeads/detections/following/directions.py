@@ -56,12 +56,15 @@ def directions_of(order: Order, models: Sequence[Model], alpha: float) -> Direct
 def common_window(orders: Sequence[Order]) -> int:
     """Return the window in which the rows have most evidence, widened to hold their excess.
 
-    Evidence is the fourth power of the scores, so that a few sure rows stand out from the rest.
+    Evidence is the squared scores. In an order with n times the fewest rows, only what exceeds the
+    usual largest of n counts, so that a few sure pairs are not lost among many idle ones.
     """
-    rows = Order(
-        *map(np.concatenate, zip(*(vars(order).values() for order in orders), strict=True))
-    )
-    weights = ratio(rows.score**3, rows.error)[None, :, (rows.score**4).sum(axis=0).argmax()]
+    sizes = np.array([len(order.excess) for order in orders])
+    rows = Order(*map(np.concatenate, zip(*(vars(x).values() for x in orders), strict=True)))
+    usual = 2 * np.log(sizes.clip(1) / sizes.clip(1).min()).repeat(sizes)
+    evidence = (rows.score**2 - usual[:, None]).clip(0)
+    weights = ratio(np.sign(rows.score) * np.sqrt(evidence), rows.error)
+    weights = weights[None, :, evidence.sum(axis=0).argmax()]
     weights /= np.abs(weights).max(initial=1e-300)
     squares = weights**2
     total = Order(
