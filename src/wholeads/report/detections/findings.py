@@ -79,7 +79,7 @@ def _links(result: DetectionAnalysis) -> Iterator[Finding]:
     links = strongest_links(result.pairs)
     direct = links[links["direct"]]
     best, *others = (direct if len(direct) else links).itertuples()
-    text = f"Among {count(len(result.graph), 'animal')}, {count(len(links), 'link')} "
+    text = f"Among {count(len(result.detected.heard), 'animal')}, {count(len(links), 'link')} "
     text += "is significant" if len(links) == 1 else "are significant"
     detail = f"The false discovery rate is {100 * result.alpha:g}%."
     if len(direct) < len(links):

@@ -22,7 +22,7 @@ def detection_methods(result: DetectionAnalysis) -> tuple[str, list[str]]:
     default = settings["method"] == "default"
     sentences = [
         f"We analysed {count(len(result.detected.time), 'detection')} of "
-        f"{count(len(result.graph), 'animal')} with wholeads {__version__} (seed "
+        f"{count(len(result.detected.heard), 'animal')} with wholeads {__version__} (seed "
         f"{settings['seed']}).",
         *(_default(result) if default else _published(result)),
     ]

@@ -57,7 +57,7 @@ def check_parts(result: DetectionAnalysis) -> list[Part]:
     animals, timing = result.animals, result.timing
     summary = (
         f"Of {count(animals['rows_read'].sum(), 'row')} read, {animals['rows_used'].sum():,} were "
-        f"used: {count(len(result.graph), 'animal')} at "
+        f"used: {count(len(result.detected.heard), 'animal')} at "
         f"{count(len(set(result.detected.station[result.detected.starts].tolist())), 'station')}."
     )
     parts: list[Part] = [f"{summary} {rows_left_out(animals)}"]
