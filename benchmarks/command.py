@@ -130,6 +130,7 @@ if DATA.is_dir():
     CASES += [
         _real("locusts", "5 locusts x 2,845 frames (TRex)", "tracks", "trex-locusts"),
         _real("goats", "16 goats x 3,600 fixes (GPS)", "tracks", "goats"),
+        _real("imos", "597 detections of 5 sharks (IMOS)", "detections", "imos"),
         _real("medes", "Medes: 278,131 detections of 70 fish", "detections", "medes"),
         _real("mallorca", "Mallorca: 251,272 detections of 2,843 IDs", "detections", "mallorca"),
     ]

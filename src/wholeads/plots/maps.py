@@ -229,13 +229,9 @@ def draw_mosaic(columns: Sequence[Sequence[Surface]], unit: str, *, ax: Axes) ->
                 text(SIDE / 2 - 1, y + TILE / 2, surface.title, rotation=90, size=size)
         if rows > 1:
             key(surfaces[-1], x, y - KEY + 1)
-    extent = (0, int(width), 0, int(height))
     # `imshow` would resample this in double precision, which takes over 100 MB.
-    ax.add_image(
-        PcolorImage(
-            ax, *(np.arange(n + 1) / PIXELS for n in pixels.shape[1::-1]), pixels, extent=extent
-        )
-    )
+    up, along = (np.arange(size + 1) / PIXELS for size in pixels.shape[:2])
+    ax.add_image(PcolorImage(ax, along, up, pixels, extent=(0, along[-1], 0, up[-1])))
     across = np.ptp(columns[0][0].edges[0])
     _overlay(ax, placed, TILE / across)
     text(SIDE + TILE / 2, top - TILE + 5, f"{across:.3g} {unit} across", bbox=PLATE, size=6 * scale)

@@ -29,7 +29,7 @@ def labels(names: Iterable[object]) -> dict[object, str]:
         texts = {name: label(text) for name, text in attempt.items()}
         if len(set(texts.values()) - {""}) == len(texts):
             return texts
-    return {name: f" {text}" if text.startswith("_") else text for name, text in whole.items()}
+    return {name: f"{text} #{k}" for k, (name, text) in enumerate(texts.items(), 1)}
 
 
 def _without(text: str, shared: set[str]) -> str:

@@ -41,6 +41,14 @@ def panel(
     return partial(plot_effect, columns, predictor, outcome, effects=rows, **options)
 
 
+def _column(table: pd.DataFrame, name: str) -> Any:
+    """Find a user's column, which has another name where its own is one of ours."""
+    found = (
+        table[each].array for each in (f"trait_{name}", f"{name}_given", name) if each in table
+    )
+    return next(found, None)
+
+
 def grid(
     name: str,
     dots: str,
@@ -50,13 +58,15 @@ def grid(
     shown: Sequence[str],
 ) -> list[Picture]:
     """Draw a row of panels for each of the first few predictors that `rows` test."""
-    names = [name for name in predictors if name in set(rows["predictor"])][:MOST_PREDICTORS]
+    columns = {name: _column(predictors, name) for name in rows.sort_index()["predictor"]}
     plots = []
-    for predictor in names:
+    for predictor, values in [each for each in columns.items() if each[1] is not None][
+        :MOST_PREDICTORS
+    ]:
         # A trait may have the name of an outcome.
-        own = f"{predictor} " if predictor in shown else predictor
-        table = outcomes[list(shown)].assign(**{own: predictors[predictor].array})
-        renamed = rows.replace({"predictor": {predictor: own}})
+        own = f"{predictor} "
+        table = outcomes[list(shown)].assign(**{own: values})
+        renamed = rows[rows["predictor"] == predictor].assign(predictor=own)
         plots += [panel(table, own, outcome, renamed) for outcome in shown]
     caption = f"{dots} {THE_EFFECT}"
     return [panels(name, caption, plots, PANEL, columns=len(shown))] if plots else []
@@ -67,11 +77,12 @@ def by_trait_and_period(
 ) -> list[Picture]:
     """Draw the trait whose effect changed most clearly, from a row for each animal and period."""
     rows = tested(effects, "trait by period")
-    traits = [trait for name in rows["predictor"] if (trait := name.rpartition(":")[0]) in table]
-    if not traits:
+    trait = rows["predictor"].iloc[0].rpartition(":")[0] if len(rows) else ""
+    if (values := _column(table, trait)) is None:
         return []
-    trait, rows = traits[0], rows[rows["predictor"] == f"{traits[0]}:period"]
-    across, by = (trait, "period") if table[trait].dtype.kind in "iuf" else ("period", trait)
+    rows, own = rows[rows["predictor"] == f"{trait}:period"], f"{trait} "
+    table = table.assign(**{own: values})
+    across, by = (own, "period") if table[own].dtype.kind in "iuf" else ("period", own)
     shown = shown_outcomes(rows, main)
     p = rows.drop_duplicates("outcome").set_index("outcome")["p_adjusted"][shown]
     caption = (

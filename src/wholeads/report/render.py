@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from contextlib import suppress
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -131,7 +132,9 @@ def small_font() -> str:
         subsetter.subset(font)
         font.save(unfinished := path.with_suffix(f".{os.getpid()}"))
         font.close()
-        unfinished.replace(path)
+        # Windows refuses if another process has just made the same file and opened it.
+        with suppress(PermissionError):
+            unfinished.replace(path)
     entry = font_manager.FontEntry(fname=str(path), name=SMALL_FONT, weight=400, size="scalable")
     font_manager.fontManager.ttflist.append(entry)
     return SMALL_FONT

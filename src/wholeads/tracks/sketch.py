@@ -72,21 +72,13 @@ def sketch_trial(trial: Trial, screened: Screened, *, trials: int, finds_walls: 
     used = places(screened.trial.positions)
     points = int(np.clip(POINTS // trials, *POINTS_A_TRIAL))
     arena = trial.arena or (outline(used) if finds_walls and used.size else None)
-    moments = screened.suspects
-    # One clip shows all the moments of a kind that the same animals have within its seconds.
-    within = moments[["kind", "animal", "other"]].assign(at=moments["start"] // (2 * CLIP_SECONDS))
-    moments = moments[~within.duplicated()]
-    # In this order, any first few are spread over the whole trial.
-    moments = moments.iloc[np.argsort(np.arange(len(moments)) * GOLDEN % 1)]
-    shown = varied(moments)[: np.clip(CLIPS // trials, *CLIPS_A_TRIAL)]
-    times = trial.times if len(shown) else np.empty(0)
     return Sketch(
         trial.name,
         screened.trial.animals,
         *_thinned(used, max(points // max(used.shape[1], 1), 40)),
         _wall(arena),
         trial.arena is not None,
-        [_clip(trial, times, moment) for moment in moments.iloc[shown].to_dict("records")],
+        _clips(trial, screened.suspects, int(np.clip(CLIPS // trials, *CLIPS_A_TRIAL))),
     )
 
 
@@ -135,6 +127,18 @@ def _wall(arena: Arena | None) -> np.ndarray:
     if isinstance(arena, Circle):
         return complex(arena.x, arena.y) + arena.radius * np.exp(np.linspace(0, 2j * np.pi, 73))
     return np.array([complex(*corner) for corner in (*arena.corners, arena.corners[0])])
+
+
+def _clips(trial: Trial, moments: pd.DataFrame, most: int) -> list[Clip]:
+    if moments.empty:
+        return []
+    # One clip shows all the moments of a kind that the same animals have within its seconds.
+    within = moments[["kind", "animal", "other"]].assign(at=moments["start"] // (2 * CLIP_SECONDS))
+    moments = moments[~within.duplicated()]
+    # In this order, any first few are spread over the whole trial.
+    moments = moments.iloc[np.argsort(np.arange(len(moments)) * GOLDEN % 1)]
+    times, shown = trial.times, moments.iloc[varied(moments)[:most]]
+    return [_clip(trial, times, moment) for moment in shown.to_dict("records")]
 
 
 def _clip(trial: Trial, times: np.ndarray, moment: dict) -> Clip:

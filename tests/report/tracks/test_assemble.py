@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -16,11 +17,11 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 
 def drawn(report):
-    """Build the figures of maps, tests and rules."""
-    ours = [s for s in report.sections if s.title.split()[0] in ("Tests", "Fitted", "Maps")]
+    """Build every figure from a copy, as the second process would."""
     figures = {}
-    for picture in (p for s in ours for p in s.parts if isinstance(p, Picture)):
-        picture.draw(figures.setdefault(picture.name, Figure(picture.size)))
+    for picture in (p for s in report.sections for p in s.parts if isinstance(p, Picture)):
+        copy = pickle.loads(pickle.dumps(picture))
+        copy.draw(figures.setdefault(picture.name, Figure(picture.size)))
     return figures
 
 
@@ -38,7 +39,7 @@ def test_a_real_difference_is_named_drawn_and_tabled():
     assert report.tables["maps.csv"].groupby(["measure", "axes"]).ngroups == 14
     assert set(report.tables["custom_maps.csv"]["axes"]) == {"x,y,speed", "distance"}
     figures = drawn(report)
-    assert set(figures) == {"fitted_rules", "maps", "curves", "custom_map_1", "custom_map_2"}
+    assert set(figures) > {"fitted_rules", "maps", "curves", "custom_map_1", "custom_map_2"}
     outlines = figures["maps"].axes[0].lines[0].get_xdata()
     assert np.isfinite(outlines).any()
     assert len(plot_comparison(analysis, "speed", figure=Figure()).axes) == 6
@@ -93,3 +94,11 @@ def test_many_categories_with_awkward_names_are_drawn():
     report = tracks_report(analyse_tracks(tracks, compare="kind", resamples=19, bin_step=16))
     texts = {text.get_text() for text in drawn(report)["maps"].axes[0].texts}
     assert {"$a", " _b", "largest difference"} < texts
+
+
+def test_a_trait_with_the_name_of_a_measure_is_drawn_as_itself():
+    tracks = with_traits(shoals(frames=600), heeded=np.arange(16.0) + 100)
+    report = tracks_report(analyse_tracks(tracks, compare="heeded", resamples=19, bin_step=16))
+    for ax in drawn(report)["effects"].axes:
+        assert ax.get_xlabel() == "heeded"
+        assert ax.lines[0].get_xdata().min() >= 100 > ax.lines[0].get_ydata().max()

@@ -15,7 +15,7 @@ from wholeads.report.effect_pictures import (
     tested,
 )
 from wholeads.report.parts import Picture
-from wholeads.report.sheets import panels
+from wholeads.report.sheets import Plot, panels
 
 MAIN = ("leading", "following")
 
@@ -28,8 +28,7 @@ def trait_pictures(result: DetectionAnalysis) -> list[Picture]:
     if result.leaders is None or rows.empty:
         return []
     dots = "Which animals lead. Each dot is an animal, less what chance explains."
-    traits = result.leaders.filter(list(rows["predictor"].unique()))
-    return grid("effects", dots, rows, traits, result.leaders, shown_outcomes(rows, MAIN))
+    return grid("effects", dots, rows, result.leaders, result.leaders, shown_outcomes(rows, MAIN))
 
 
 def period_pictures(result: DetectionAnalysis) -> list[Picture]:
@@ -39,7 +38,7 @@ def period_pictures(result: DetectionAnalysis) -> list[Picture]:
     assert result.changes is not None and result.period_pairs is not None
     order = {"period": pd.CategoricalDtype(result.periods["period"].unique())}
     leaders, totals = result.period_leaders.astype(order), result.periods.astype(order)
-    plots = [
+    plots: list[Plot] = [
         partial(draw_totals, totals[["period", "following", "following_low", "following_high"]]),
         panel(leaders, "period", "leading", None, joined="animal"),
     ]
