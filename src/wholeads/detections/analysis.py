@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
@@ -40,6 +39,9 @@ from wholeads.errors import InputError, require_choice
 from wholeads.provenance import Provenance
 from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.options import RESAMPLES, check_test_options
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 ALPHA = 0.05
 RATE_BINS = 12
@@ -95,17 +97,17 @@ class DetectionAnalysis:
         return self.tested.timing
 
     @cached_property
-    def graph(self) -> nx.DiGraph:
+    def graph(self) -> "nx.DiGraph":
         """The links that are significant pooled or at any station, from leader to follower."""
         return leader_graph(self.pairs, self._nodes)
 
-    def layer(self, station: str) -> nx.DiGraph:
+    def layer(self, station: str) -> "nx.DiGraph":
         """Return the network of one station, or of "all" for the pooled one."""
         require_choice("The station", station, [POOLED, *self.detected.stations])
         return leader_graph(self.pairs[self.pairs["station"] == station], self._nodes)
 
     @cached_property
-    def companion_graph(self) -> nx.Graph | None:
+    def companion_graph(self) -> "nx.Graph | None":
         """Who arrives together, as an undirected network."""
         return None if self.companions is None else companion_graph(self.companions, self._nodes)
 
@@ -270,7 +272,7 @@ def _links(model: Model, alpha: float, executor: Executor) -> pd.DataFrame:
     """Test the pairs pooled and at each station, and tell the direct links from the rest."""
     routines, links = model.routines, pair_links(model)
     if len(routines.visits.arrivals.stations) > 1:
-        links = pd.concat([links, station_links(routines, executor)], ignore_index=True)
+        links = pd.concat([links, *station_links(routines, executor)], ignore_index=True)
     links = tables.adjusted(links, alpha, family=links["place"] == ALL_PLACES)
     return links.assign(direct=direct_links(routines, links, alpha, executor))
 

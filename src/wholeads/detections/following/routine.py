@@ -93,12 +93,13 @@ def _of_days(routines: Routines, chosen: np.ndarray) -> Routines:
 
 
 def by_station(routines: Routines) -> Iterator[tuple[int, Routines]]:
-    """Yield each station's routines, as if it were the only one. An empty study has one too."""
+    """Yield the routines at each station that has two animals, as if it were the only one."""
     stations = routines.days["station"]
-    members = pd.Series(stations).groupby(stations).indices or {0: np.empty(0, int)}
+    members = pd.Series(stations).groupby(stations).indices
     for place, days in sorted(members.items()):
-        here = _of_days(routines, days)
-        yield place, replace(here, visits=here.visits.without_neighbours())
+        if np.ptp(routines.days["animal"][days]):
+            here = _of_days(routines, days)
+            yield place, replace(here, visits=here.visits.without_neighbours())
 
 
 def routines_of(visits: Visits, scales: Scales) -> Routines:

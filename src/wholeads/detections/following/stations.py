@@ -16,17 +16,17 @@ from wholeads.resampling.executor import Executor
 from wholeads.resampling.multiple import false_discovery_rate
 
 
-def station_links(routines: Routines, executor: Executor) -> pd.DataFrame:
+def station_links(routines: Routines, executor: Executor) -> list[pd.DataFrame]:
     """Test each pair at each station where the two met in enough blocks."""
     work = partial(_at_station, executor.within_task)
-    return pd.concat(executor.map(work, by_station(routines)), ignore_index=True)
+    return [links for links in executor.map(work, by_station(routines)) if links is not None]
 
 
-def _at_station(executor: Executor, task: tuple[int, Routines]) -> pd.DataFrame:
+def _at_station(executor: Executor, task: tuple[int, Routines]) -> pd.DataFrame | None:
     place, routines = task
     encounters = tally(routines, executor)
     met = encounters.keep(encounters.blocks[:, BLOCKS_MET] >= FEWEST_BLOCKS)
-    return pair_links(Model(routines, met)).assign(place=place)
+    return pair_links(Model(routines, met)).assign(place=place) if len(met.pairs) else None
 
 
 def station_roles(links: pd.DataFrame, alpha: float) -> pd.DataFrame:

@@ -25,6 +25,8 @@ from wholeads.effects.traits import trait_effects
 
 # A trait that was not asked for is held constant only if this share of the animals remain.
 MOST_KEPT = 0.8
+# Nor is it tested on fewer animals than this, which leave no variance within a class.
+FEWEST_ANIMALS = 4
 # From a row of effects, and each animal's weight in its estimate, to the model's own verdict.
 SecondTest = Callable[[dict, np.ndarray], Slope]
 
@@ -36,6 +38,8 @@ def held_constant(traits: pd.DataFrame, chosen: Sequence[str], *, asked: bool) -
     """
     given: dict[str, list] = {}
     for name in chosen:
+        if not asked and traits[name].count() < FEWEST_ANIMALS:
+            continue
         given[name] = []
         for other in chosen:
             if other != name and (asked or _leaves_enough(traits, name, [*given[name], other])):
