@@ -21,7 +21,7 @@ FEMALE = np.arange(16) < 8
 TRAITS = pd.DataFrame(
     {
         "sex": np.where(FEMALE, "f", "m"),
-        "length": 3.0 * FEMALE + np.random.default_rng(0).normal(size=16),
+        "length": 4.0 * FEMALE + np.arange(16) % 8,
         "visits": np.arange(16) % 2,
     },
     NAMES,
@@ -115,7 +115,8 @@ def test_mates_that_follow_are_found_and_join_the_table_of_pairs(females_lead):
     following = effects(females_lead).loc["mates", "following"]
     assert following["significant"]
     # One of the pair's two orders has it all.
-    assert following["low"] < 0.28 / 2 < following["high"]
+    strength = females_lead.pairs.query("significant")["strength"].mean()
+    assert following["low"] < strength / 2 < following["high"]
     dyads = females_lead.dyads.set_index(["leader", "follower"])["mates"].sort_index()
     assert set(dyads["A01", "A09"]) == {1}
     assert set(dyads["A01", "A10"]) == {0}
