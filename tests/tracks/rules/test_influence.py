@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from wholeads.simulate import simulate_influence
 from wholeads.simulate.shoal import Fish, swim
 from wholeads.tracks import Tracks, Trial, fit_influence, reduce_tracks
 from wholeads.tracks.rules.estimates import averaged
+from wholeads.tracks.rules.followers import follower_rows
 from wholeads.tracks.rules.gains import _each_given_the_rest
 from wholeads.tracks.rules.influence import influence_during
 from wholeads.tracks.rules.responses import step_weights, tamed
@@ -154,6 +156,18 @@ def test_a_link_that_turns_round_is_found_in_each_period():
     )
     assert (links(early), links(late)) == ({("fish1", "fish2")}, {("fish2", "fish1")})
     assert set(never["flag"]) == {"little data"}
+
+
+def test_pairs_weigh_the_same_in_every_period(result):
+    study, steps = result.study, in_steps(STUDY[0], result.study.model.step)
+    stretch = study.model.stretch_of(len(steps.speed))
+    rows = partial(follower_rows, arena=None, model=study.model, yardsticks=study.yardsticks)
+    early, late = (
+        rows(steps.frames(at), stretch=stretch[at], focal=2, whole=(steps, stretch))[0]
+        for at in (slice(400), slice(400, 800))
+    )
+    assert (early["strength"] != late["strength"]).all()
+    np.testing.assert_allclose(early["strength_weight"], late["strength_weight"])
 
 
 def test_tracks_other_than_the_studys_are_refused(result):

@@ -6,7 +6,7 @@ import numpy as np
 
 from wholeads.tracks.data import Arena
 from wholeads.tracks.rules.estimates import OLDER, jackknifed
-from wholeads.tracks.rules.gains import BLOCKS, animal_gains
+from wholeads.tracks.rules.gains import BLOCKS, animal_gains, asked_for
 from wholeads.tracks.rules.products import Model
 from wholeads.tracks.rules.solving import LEAST_PROMPTNESS, Yardstick
 from wholeads.tracks.rules.steps import Steps
@@ -29,14 +29,19 @@ def follower_rows(
     yardsticks: Mapping[str, Yardstick],
     stretch: np.ndarray,
     focal: int,
+    whole: tuple[Steps, np.ndarray] | None = None,
 ) -> tuple[Columns, Columns]:
     """Return a row for each other animal, and one for the animal itself.
 
     The yardsticks are those of the animals in `steps`. `strength` is the mean of the two gains,
     weighted by the study's evidence for each response's rule.
+
+    If the steps are a period, `whole` has the steps and stretches of its trial. The pairs then get
+    their weights from those, or a mean of unlike gains would change with the weights alone.
     """
     rules = {response: each.rules[focal] for response, each in yardsticks.items()}
     gains, animals = animal_gains(steps, arena, model, rules, stretch, focal), len(steps.animals)
+    asked = asked_for(whole[0], model, rules, whole[1], focal) if whole else None
     pairs: Columns = {}
     own: Columns = {}
     strength = np.zeros((2, BLOCKS + 1, animals))
@@ -46,10 +51,11 @@ def follower_rows(
         weight = np.zeros(animals)
         if response in gains:
             found, share = gains[response], yardsticks[response].evidence
-            scale = _to_lasting(found.prompt, yardsticks[response].prompt)
+            scale = _to_lasting(found.prompt, yardsticks[response].prompt)[:, None]
             fits[..., found.others] = scale * found.pairs, scale * found.older
             functions = scale * found.functions
-            weight[found.others] = found.information / yardsticks[response].variance
+            told = asked[response][found.others] * len(stretch) if asked else found.information
+            weight[found.others] = told / yardsticks[response].variance
             strength += share * np.nan_to_num(fits)
             shares[found.others] += share
             inflation[found.others] += share * found.inflation
@@ -68,10 +74,13 @@ def follower_rows(
     return {name: np.delete(column, focal) for name, column in pairs.items()}, own
 
 
-def _to_lasting(own: float, usual: float) -> float:
-    """Tracking noise makes more of a response show at once, and most in slow animals."""
-    usual = max(usual, LEAST_PROMPTNESS)
-    return usual / float(np.clip(own, usual / MOST_RESCALED, usual * MOST_RESCALED))
+def _to_lasting(own: np.ndarray, usual: float) -> np.ndarray:
+    """Tracking noise makes more of a response show at once, and most in slow animals.
+
+    The factor levels off smoothly, as the jackknife needs.
+    """
+    ratio = max(usual, LEAST_PROMPTNESS) / np.maximum(own, LEAST_PROMPTNESS)
+    return MOST_RESCALED ** np.tanh(np.log(ratio) / np.log(MOST_RESCALED))
 
 
 def stacked(rows: Sequence[Columns]) -> Columns:

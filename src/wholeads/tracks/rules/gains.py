@@ -9,7 +9,7 @@ import numpy as np
 from wholeads.tracks.data import Arena
 from wholeads.tracks.rules.controls import View, taken
 from wholeads.tracks.rules.products import Model, called_for
-from wholeads.tracks.rules.responses import promptness, step_weights, tamed
+from wholeads.tracks.rules.responses import LAGS, steadied, step_weights, tamed
 from wholeads.tracks.rules.steps import Steps
 
 BLOCKS, LEAST_STEPS = 30, 40
@@ -19,7 +19,6 @@ STEPS_PER_OWN, STEPS_PER_GAIN, STEPS_PER_DEPARTURE = 10, 4, 15
 MOST_GAINS, MOST_DETAILED = 100, 6
 # A neighbour gets one departure for this much of chi-square. Above the last, it is a likely leader.
 EVIDENCE_PER_DEPARTURE, LIKELY = 2, 4
-RIDGE = 1e-7
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +37,7 @@ class Gains:
     information: np.ndarray
     inflation: np.ndarray
     functions: np.ndarray
-    prompt: float
+    prompt: np.ndarray
 
 
 def animal_gains(
@@ -58,6 +57,17 @@ def animal_gains(
     return gains
 
 
+def asked_for(
+    steps: Steps, model: Model, rules: dict[str, np.ndarray], stretch: np.ndarray, focal: int
+) -> dict[str, np.ndarray]:
+    """Return the weighted mean square of the rule's calls towards each animal, by response."""
+    calls = called_for(steps, model, focal, rules, stretch)
+    return {
+        response: own**2 @ step_weights(steps, model.speed, focal, response) ** 2 / len(stretch)
+        for response, (own, _) in calls.items()
+    }
+
+
 def _fit(
     view: View, response: str, root: np.ndarray, calls: np.ndarray, functions: np.ndarray
 ) -> Gains:
@@ -69,7 +79,8 @@ def _fit(
         row[1:] = calls[other]
     tested, older = delayed[:, 1:], delayed[:, :-1]
     rest = [functions.sum(axis=0) - tested.sum(axis=0)] * int(calls.any(axis=1).sum() > len(others))
-    own = np.array([*taken(view.own(response), count / STEPS_PER_OWN), *rest])
+    plainest = next(groups := view.own(response))
+    own = np.array([*plainest, *taken(groups, count / STEPS_PER_OWN - len(plainest)), *rest])
     # Departures of the only neighbour could explain nothing away.
     departures: dict[int, list[np.ndarray]] = {}
     if len(others) > 1:
@@ -89,7 +100,7 @@ def _fit(
     pairs, information = _each_given_the_rest(*full, len(others), sizes)
     # Without the other columns, the shares of information that the blocks hold would add up to 1.
     inflation = np.maximum((1 - information[1:] / information[0]).sum(axis=0), 1)
-    prompt = promptness(view.steps, view.focal, response, root, functions)
+    prompt = _promptness(sums, len(plainest))
     late, parts = (np.linalg.solve(*each)[..., 0] for each in (before, both))
     return Gains(others, pairs, late, information[0], inflation, parts, prompt)
 
@@ -128,14 +139,16 @@ def _jackknife_products(tables: list[np.ndarray], root: np.ndarray) -> np.ndarra
     sums = np.empty((BLOCKS + 1, columns, columns))
     for out, block in zip(sums[1:], _blocks(tables, root), strict=True):
         np.matmul(block, block.T, out=out)
-    sums[0] = _steadied(sums[1:].sum(axis=0))
+    sums[0] = steadied(sums[1:].sum(axis=0))
     np.subtract(sums[0].copy(), sums[1:], out=sums[1:])
     return sums
 
 
-def _steadied(sums: np.ndarray) -> np.ndarray:
-    """Add a ridge that is too small to matter, unless columns are empty or repeat each other."""
-    return sums + np.diag(np.where(sums.diagonal() > 0, RIDGE * sums.diagonal(), 1))
+def _promptness(sums: np.ndarray, plainest: int) -> np.ndarray:
+    """Fit the last column on the plainest own ones and the two functions, and sum the memory."""
+    at = np.r_[:plainest, -3, -2]
+    slopes = np.linalg.solve(sums[:, at[:, None], at], sums[:, at, -1:])
+    return 1 - slopes[:, 1 : 1 + LAGS, 0].sum(axis=1)
 
 
 def _without_own(sums: np.ndarray, fits: list[slice]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -152,7 +165,7 @@ def _without_own(sums: np.ndarray, fits: list[slice]) -> Iterator[tuple[np.ndarr
 
 def _evidence(sums: np.ndarray, count: int) -> np.ndarray:
     """Return each column's chi-square, as if steps were independent."""
-    sums = _steadied(sums)
+    sums = steadied(sums)
     inverse = np.linalg.inv(sums[:-1, :-1])
     slopes = inverse @ sums[:-1, -1]
     return slopes**2 / inverse.diagonal() * count / (sums[-1, -1] - slopes @ sums[:-1, -1])

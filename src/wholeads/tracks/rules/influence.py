@@ -227,10 +227,12 @@ def _one_trial(
         trial.arena or outline(places(steps.position)),
         model.stretch_of(len(steps.speed)),
     )
+    whole = None
     if spans is not None:
+        whole = steps, stretch
         steps, stretch = _during(steps, stretch, trial.times, spans)
     names, focals = np.array(steps.animals, object), range(len(steps.animals))
-    fit = partial(follower_rows, steps, arena, model, yardsticks, stretch)
+    fit = partial(follower_rows, steps, arena, model, yardsticks, stretch, whole=whole)
     pairs, animals = zip(*executor.map(fit, focals), strict=True)
     follower, leader = np.nonzero(~np.eye(len(names), dtype=bool))
     where, flag = np.full(len(leader), trial.name, object), np.full(len(leader), "", object)

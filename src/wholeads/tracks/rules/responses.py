@@ -8,6 +8,7 @@ from wholeads.tracks.kinematics import Motion
 LAGS = 3
 # A surprise levels off at this many times the animal's mean one.
 LEVELS_OFF = 2
+RIDGE = 1e-7
 
 
 def earlier(values: np.ndarray, steps: int) -> np.ndarray:
@@ -35,8 +36,12 @@ def tamed(steps: Motion, focal: int, response: str, root: np.ndarray) -> np.ndar
     A few darts and tracking errors would otherwise be most of the noise. A small push on the
     responses keeps its size. No neighbour enters, so none can be favoured.
     """
-    answer, slopes, columns = _on_own_past(steps, focal, response, root, [])
-    surprise = ((answer - slopes @ columns) * root)[used := root > 0]
+    values, used = getattr(steps, response)[:, focal].copy(), root > 0
+    speed = [earlier(steps.speed[:, focal], 0)] * (response == "speed_change")
+    past = [earlier(values, lag) for lag in range(1, LAGS + 1)]
+    answer, columns = np.where(used, values, 0), np.array([*past, used, *speed]) * root
+    slopes = np.linalg.solve(steadied(columns @ columns.T), columns @ (answer * root))
+    surprise = (answer * root - slopes @ columns)[used]
     if surprise.any():
         limit = LEVELS_OFF * np.abs(surprise).mean()
         level = np.tanh(surprise / limit)
@@ -44,22 +49,6 @@ def tamed(steps: Motion, focal: int, response: str, root: np.ndarray) -> np.ndar
     return answer
 
 
-def promptness(
-    steps: Motion, focal: int, response: str, root: np.ndarray, calls: np.ndarray
-) -> float:
-    """Return the share of a lasting response to these calls that shows within one step."""
-    return 1 - _on_own_past(steps, focal, response, root, list(calls))[1][:LAGS].sum()
-
-
-def _on_own_past(
-    steps: Motion, focal: int, response: str, root: np.ndarray, more: list[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the responses, their slopes and the columns, of which the last responses are first."""
-    values = getattr(steps, response)[:, focal].copy()
-    speed = [earlier(steps.speed[:, focal], 0)] * (response == "speed_change")
-    past = [earlier(values, lag) for lag in range(1, LAGS + 1)]
-    answer, columns = np.where(root > 0, values, 0), np.array([*past, root > 0, *speed, *more])
-    weighted = columns * root**2
-    products = weighted @ columns.T
-    products += np.diag(np.where(products.diagonal() > 0, 1e-9 * products.diagonal(), 1))
-    return answer, np.linalg.solve(products, weighted @ answer), columns
+def steadied(sums: np.ndarray) -> np.ndarray:
+    """Add a ridge that is too small to matter, unless columns are empty or repeat each other."""
+    return sums + np.diag(np.where(sums.diagonal() > 0, RIDGE * sums.diagonal(), 1))
