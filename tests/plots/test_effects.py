@@ -27,14 +27,14 @@ def effect(predictor, level, versus):
 
 def test_a_difference_names_the_higher_side_and_is_measured_from_the_other():
     ax = effect("sex", "m", "f")
-    assert "'f' is higher by\n0.6 (0.2 to 0.9)" in ax.get_title()
+    assert "'f' is higher\nby 0.6 (0.2 to 0.9)" in ax.get_title()
     interval, estimate = (line.get_ydata() for line in ax.lines[-2:])
     assert np.allclose([*interval, *estimate], [-0.1, 0.6, 0.2])
 
 
 def test_a_slope_is_the_tested_one_through_the_means():
     ax = effect("length", None, None)
-    assert "falls with each unit by\n0.6" in ax.get_title()
+    assert "falls with each unit\nby 0.6" in ax.get_title()
     assert np.allclose(ax.lines[-1].get_xydata(), [[1, 1.7], [3, 0.5], [6, -1.3]])
 
 

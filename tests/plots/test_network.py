@@ -108,3 +108,10 @@ def test_a_network_without_links_says_so():
 )
 def test_long_names_are_shortened_and_stay_different(names, short):
     assert list(labels(names).values()) == short
+
+
+def test_many_pairs_are_drawn_in_rows_with_both_directions():
+    graph = nx.DiGraph((f"fish{k}", f"fish{k ^ 1}") for k in range(200))
+    drawn = diagram(graph)
+    assert not drawn.layout.outward.any()
+    assert len(drawn.links) == len(drawn.names) >= 40

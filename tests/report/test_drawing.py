@@ -136,3 +136,11 @@ def test_settled_axes_look_as_matplotlib_draws_them(seed):
     ours, theirs = texts()
     assert [text for text, _ in ours] == [text for text, _ in theirs]
     assert np.allclose([box for _, box in ours], [box for _, box in theirs], atol=3)
+
+
+def test_a_label_longer_than_its_panel_stays_in_the_figure():
+    def draw(figure):
+        figure.subplots().set(xlabel="a long name " * 4, yticks=[0], yticklabels=["W" * 14])
+
+    figure = styled(render.laid_out)(Picture("", "", draw, (3.4, 2)))
+    assert all(figure.bbox.containsx(text.get_window_extent().x1) for text in figure.axes[0].texts)

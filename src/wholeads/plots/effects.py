@@ -196,11 +196,11 @@ def _in_words(effect: pd.Series) -> str:
     low, high = sorted([sign * effect["low"], sign * effect["high"]])
     size = f"{abs(effect['estimate']):.2g} ({low:.2g} to {high:.2g})".replace("(-", "(\u2212")
     if pd.isna(effect["level"]):
-        claim = f"{'rises' if sign > 0 else 'falls'} with each unit by"
+        claim = f"{'rises' if sign > 0 else 'falls'} with each unit"
     else:
-        claim = f"'{label(effect['level' if sign > 0 else 'versus'])}' is higher by"
+        claim = f"'{label(effect['level' if sign > 0 else 'versus'])}' is higher"
     verdict = "significant" if effect["significant"] else "not significant"
-    return f"{verdict}, adj. p = {effect['p_adjusted']:.2g}\n{claim}\n{size}"
+    return f"{verdict}, adj. p = {effect['p_adjusted']:.2g}\n{claim}\nby {size}"
 
 
 @styled
@@ -260,6 +260,8 @@ def plot_groups(
     if several:
         ax.fill_between(x, low, high, color=FOLLOWER, alpha=0.18, lw=0)
     ax.plot(x, middle, marker="." if middle.isna().any() else "", color=FOLLOWER, lw=1, ms=3)
+    ax.update_datalim([(x.min(), 0)])
+    ax.autoscale()
     ax.set(xlabel=title, ylim=(0, None))
     ax.set_ylabel(outcome_label(measure, unit))
     return ax

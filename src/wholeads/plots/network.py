@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_EDGES, MOST_ANIMALS = 300, 150
+FEWER_ANIMALS, SMALL_GROUP = (56, 40, 24, 16), 3
 MARGIN, KEY_ROW, KEYS_IN_A_ROW = 8, 16, 4
 AGAINST = ("avoids", "opposes")
 
@@ -84,13 +85,20 @@ def plot_network(graph: nx.Graph, *, trait: str | None = None, ax: Axes | None =
 
 def diagram(graph: nx.Graph, trait: str | None = None) -> Diagram:
     """Lay out a graph that has edges."""
-    animals, part = _surest(graph)
-    names = list(labels(animals).values())
+    import networkx as nx
+
+    # Many small groups, such as trials of two, say nothing on a ring. The surest go in rows.
+    for most in (MOST_ANIMALS, *FEWER_ANIMALS):
+        animals, part = _surest(graph, most)
+        layout = lay_out(part, names := list(labels(animals).values()))
+        if not (part.is_directed() and layout.outward.any() and len(part) > FEWER_ANIMALS[-1]):
+            break
+        if max(map(len, nx.weakly_connected_components(part))) > SMALL_GROUP:
+            break
     own = [graph.nodes[animal].get(trait) for animal in animals]
     classes = sorted({node[trait] for node in graph.nodes.values() if trait in node}, key=str)
     inks = [INK if name is None else colour(classes.index(name)) for name in own]
     key = {text: colour(k) for k, (name, text) in enumerate(labels(classes).items()) if name in own}
-    layout = lay_out(part, names)
     links = [_link(layout, part, a, b) for a, b in part.edges]
     points = np.concatenate([*(link.line for link in links), *_reach(layout, names)])
     rows = -(-len(key) // KEYS_IN_A_ROW)
@@ -102,14 +110,14 @@ def diagram(graph: nx.Graph, trait: str | None = None) -> Diagram:
     return Diagram(names, inks, key, layout, links, corner, (width, height))
 
 
-def _surest(graph: nx.Graph) -> tuple[list[str], nx.Graph]:
+def _surest(graph: nx.Graph, most: int) -> tuple[list[str], nx.Graph]:
     """Keep the surest edges that can be read, direct ones first, and number their animals."""
     part, number = graph.__class__(), dict[str, int]()
     edges = graph.edges(data=True)
     for a, b, edge in sorted(edges, key=lambda e: (not e[2].get("direct", True), e[2].get("p", 0))):
         if (rank := part.number_of_edges()) == MOST_EDGES:
             break
-        if a != b and len(number.keys() | {a, b}) <= MOST_ANIMALS:
+        if a != b and len(number.keys() | {a, b}) <= most:
             ends = [number.setdefault(name, len(number)) for name in (a, b)]
             part.add_edge(*ends, **edge | {"rank": rank, "width": abs(edge.get("strength", 1))})
     widths = [edge["width"] for edge in part.edges.values()]

@@ -71,7 +71,8 @@ class Sheet:
     def cell(self) -> tuple[float, float]:
         """The width and height of a tile with its title, in points."""
         side = min(WIDEST / self.columns, self.largest)
-        return side, side - 2 * PAD + FOOT + PAD + TITLE * (self.tiles[0].title.count("\n") + 1.4)
+        lines = max(tile.title.count("\n") for tile in self.tiles)
+        return side, side - 2 * PAD + FOOT + PAD + TITLE * (lines + 1.4)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -207,15 +208,15 @@ def suspects_sheet(sketches: Sequence[Sketch], unit: str, most: int) -> Sheet:
     for k, clip in shown:
         who = " and ".join(names[name] for name in clip.animals[: clip.involved])
         where = [trials[sketches[k].trial]] * (len(sketches) > 1)
-        title = "\n".join([*where, f"{clip.kind} at {_when(clip.time)}", f"{who}: {clip.action}"])
+        title = "\n".join([*where, f"{clip.kind}{_when(clip.time)}", f"{who}: {clip.action}"])
         tiles.append(Tile(title, clip.places[:, : clip.involved].ravel(), _clip_strokes(clip)))
     return Sheet(tiles, unit, largest=150)
 
 
 def _when(seconds: float) -> str:
     if seconds < CALENDAR:
-        return f"{seconds:,.1f} s"
-    return f"{pd.Timestamp(seconds, unit='s'):%d %b %H:%M:%S} UTC"
+        return f" at {seconds:,.1f} s"
+    return f"\n{pd.Timestamp(seconds, unit='s'):%d %b %H:%M:%S} UTC"
 
 
 def _clip_strokes(clip: Clip) -> list[Stroke]:

@@ -68,7 +68,17 @@ def laid_out(picture: Picture) -> Figure:
     TightLayoutEngine(pad=0.6, w_pad=1.2, h_pad=1.0).execute(figure)
     for label, text in texts.items():
         label.set_text(text)
+        _slide_inside(label, figure)
     return figure
+
+
+def _slide_inside(label: Text, figure: Figure) -> None:
+    """Move a label that is longer than its panel along it, if it would leave the figure."""
+    box, room = label.get_window_extent(), figure.bbox.padded(-4)
+    shift = np.maximum(room.p0 - box.p0, 0) + np.minimum(room.p1 - box.p1, 0)
+    shift *= [0, 1] if label.get_rotation() else [1, 0]
+    if shift.any():
+        label.set_transform(offset_copy(label.get_transform(), figure, *shift / DOTS_PER_INCH))
 
 
 def _settled(axis: Axis) -> Text:

@@ -18,6 +18,7 @@ from wholeads.plots.links import (
     plot_order,
     plot_strengths,
 )
+from wholeads.plots.names import labels, width_in_ems
 from wholeads.plots.rhythms import draw_raster, plot_gaps, plot_hours, raster
 from wholeads.plots.style import rows_height
 from wholeads.report.parts import Listing, Part, Picture, one_axes
@@ -47,10 +48,18 @@ def _published(result: DetectionAnalysis) -> bool:
     return result.settings["method"] == "published"
 
 
+def _room_for(pairs: pd.DataFrame) -> float:
+    """Return the inches that rows named by their pair and station take."""
+    names = pairs.filter(["leader", "follower", "station"])
+    return sum(7 / 72 * max(map(width_in_ems, labels(own).values())) for _, own in names.items())
+
+
 def _strengths(name: str, caption: str, pairs: pd.DataFrame) -> Picture:
     """Draw the significant links and the next few."""
     rows = pairs.head(min(pairs["significant"].sum() + NEXT_FEW, MOST_ROWS))
-    return one_axes(name, caption, partial(plot_strengths, rows), (6.0, _height(len(rows))))
+    return one_axes(
+        name, caption, partial(plot_strengths, rows), (_room_for(rows) + 4.5, _height(len(rows)))
+    )
 
 
 def link_parts(result: DetectionAnalysis) -> list[Part]:
@@ -133,7 +142,7 @@ def _layers(result: DetectionAnalysis) -> Picture:
         "mark significant links. Blank cells were not tested."
     )
     cells = layers(result.pairs.head(100_000))
-    width = min(3.6 + 0.25 * cells["column"].nunique(), 7.5)
+    width = _room_for(cells) + min(2.4 + 0.25 * cells["column"].nunique(), 6.0)
     size = width, max(0.7 + _height(cells["pair"].nunique()), 3.2)
     return one_axes("stations", caption, partial(draw_layers, cells), size)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wholeads.plots.influence import MOST_NAMED, plot_heeding, plot_influence
+from wholeads.plots.names import labels, width_in_ems
 from wholeads.report.parts import Listing, Part, Picture, one_axes
 from wholeads.report.sheets import network
 from wholeads.tracks.analysis import TrackAnalysis
@@ -73,7 +74,8 @@ def _pictures(analysis: TrackAnalysis) -> list[Picture]:
         )
         columns = ["leader", "follower", "strength", "significant"]
         plot = partial(plot_influence, pairs[columns].iloc[np.argsort(_order(pairs, graph))])
-        side = min(2.2 + 0.1 * len(graph), 5.0)
+        names = 7 / 72 * max(map(width_in_ems, labels(graph).values()))
+        side = 1.9 + 0.1 * len(graph) + names
         return [*pictures, one_axes("influence", caption, plot, (side + 0.9, side))]
     caption = (
         "Each animal in each trial, with 95% intervals. One above the line is heeded more than it "
