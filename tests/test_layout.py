@@ -122,4 +122,6 @@ def test_the_detections_tutorial(tmp_path, monkeypatch):
     truth = wl.simulate.simulate_kind("array").truth
     found = names["links"]
     assert set(found["leader"] + found["follower"]) == set(truth["leader"] + truth["follower"])
+    assert names["answer"]["significant"].tolist() == [True, True, False, False, False, False]
+    assert names["answer"]["higher"].iloc[0] == "male"
     assert names["arrow"].leader == "first"

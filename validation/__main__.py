@@ -17,11 +17,16 @@ MODULES = (
     "recordings",
     "populations",
     "peers",
+    "tag_effects",
+    "real_periods",
     "influence",
     "rules",
     "leadership",
     "fronts",
     "screening",
+    "effects",
+    "track_effects",
+    "planning",
 )
 PAGE = Path(__file__).parents[1] / "docs" / "validation.md"
 HEAD = """# Validation

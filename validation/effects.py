@@ -9,7 +9,7 @@ from validation.study import Table, rate
 from wholeads.effects.pairs import pair_effects
 from wholeads.effects.traits import trait_effects
 
-STUDIES_EACH, RESAMPLES, FIRST_SEED = 600, 399, 50_000
+STUDIES_EACH, RESAMPLES, FIRST_SEED = 600, 399, 70_000
 Rng = np.random.Generator
 
 
@@ -105,8 +105,12 @@ def trait_study(design: Callable[[Rng], pd.DataFrame], seed: int) -> dict:
     rows = design(rng)
     x = (rows["x"] - rows["x"].mean()) / np.ptp(rows["x"])
     ratio, effect = rng.uniform(-1, 1), rng.uniform(1, 2) / rows["x"].std() / 2
-    parts = [_each(rng, rows, name) for name in ("group", "trial", "individual")]
-    noise = rng.dirichlet(np.ones(4)) ** 0.5 @ [*parts, _noise(rng, len(rows))] * 2 ** (ratio * x)
+    wider, parts = 2 ** (ratio * x), []
+    for name in ("group", "trial", "individual"):
+        # Scaling what animals of both kinds share would give the trait a real effect.
+        alike = (rows.groupby(name)["x"].nunique() == 1).all()
+        parts.append(_each(rng, rows, name) * (wider if alike else 1))
+    noise = rng.dirichlet(np.ones(4)) ** 0.5 @ [*parts, _noise(rng, len(rows)) * wider]
     noise += rng.uniform(0.5, 3) * rows.get("cause", 0)
     found = trait_effects(
         rows[["x"]],
