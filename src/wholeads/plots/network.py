@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 MOST_EDGES, MOST_ANIMALS = 300, 150
 FEWER_ANIMALS, SMALL_GROUP = (56, 40, 24, 16), 3
-MARGIN, KEY_ROW, KEYS_IN_A_ROW = 8, 16, 4
+MARGIN, KEY_ROW, KEYS_IN_A_ROW, SHOWN_AT_LEAST = 8, 16, 4, 300
 AGAINST = ("avoids", "opposes")
 
 
@@ -44,6 +44,12 @@ class Diagram:
     links: list[Link]
     corner: complex
     size: tuple[float, float]
+
+    @property
+    def shown_size(self) -> tuple[float, float]:
+        """The size in points of a figure of it, in which a small network is enlarged."""
+        scale = float(np.clip(SHOWN_AT_LEAST / max(self.size), 1, 1.6))
+        return scale * self.size[0], scale * self.size[1]
 
 
 @styled
@@ -80,7 +86,9 @@ def plot_network(graph: nx.Graph, *, trait: str | None = None, ax: Axes | None =
         ax.set_axis_off()
         return ax
     drawn = diagram(graph, trait)
-    return draw_diagram(drawn, ax=axes_or_new(ax, (drawn.size[0] / 72, drawn.size[1] / 72)))
+    return draw_diagram(
+        drawn, ax=axes_or_new(ax, (drawn.shown_size[0] / 72, drawn.shown_size[1] / 72))
+    )
 
 
 def diagram(graph: nx.Graph, trait: str | None = None) -> Diagram:
@@ -216,6 +224,7 @@ def draw_diagram(drawn: Diagram, *, ax: Axes) -> Axes:
     if drawn.key:
         dots = [Line2D([], [], color=ink, marker="o", ls="") for ink in drawn.key.values()]
         spacing: dict = {"borderaxespad": 0, "handletextpad": 0, "columnspacing": 1}
+        spacing |= {"fontsize": 8 * scale, "markerscale": scale}
         ax.legend(dots, drawn.key, loc="lower center", ncols=KEYS_IN_A_ROW, **spacing)
     return ax
 

@@ -183,6 +183,8 @@ def paths_sheet(sketches: Sequence[Sketch], unit: str) -> Sheet:
     names = list(dict.fromkeys(name for sketch in sketches for name in sketch.animals))
     named = len(names) <= MOST_IN_KEY
     titles, tiles = labels(sketch.trial for sketch in sketches), []
+    if len(sketches) == 1:
+        titles = {sketches[0].trial: " ".join(sketches[0].trial.split())[:60]}
     width = 0.55 if len(sketches) <= 4 else 0.35
     for sketch in sketches:
         strokes = [

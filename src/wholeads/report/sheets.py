@@ -53,7 +53,7 @@ def network(name: str, caption: str, graph: nx.Graph, trait: str | None = None) 
         caption += f" The surest {len(drawn.links):,} of {len(edges):,} links are drawn."
     if unlinked := sum(not degree for _, degree in graph.degree):
         caption += f" Not drawn, as they have no link: {unlinked:,} of {len(graph):,} animals."
-    return full_sheet(name, caption, partial(draw_diagram, drawn), drawn.size)
+    return full_sheet(name, caption, partial(draw_diagram, drawn), drawn.shown_size)
 
 
 def _draw_panels(plots: Sequence[Plot], rows: int, columns: int, figure: Figure) -> None:
