@@ -3,7 +3,7 @@
 import pandas as pd
 
 import wholeads as wl
-from validation import influence
+from validation import influence, track_effects
 from validation.pairs import share
 from validation.recordings import DATA, date_shifted, medes
 from validation.study import Table
@@ -46,7 +46,7 @@ def _identities() -> list[tuple[str, str, str]]:
 
 def known_answers() -> Table:
     """The record on real animals."""
-    rows = influence.known_answers()
+    rows = [*track_effects.known_answers(), *influence.known_answers()]
     rows += [dict(zip(rows[0], row, strict=True)) for row in [*_identities(), *_detections()]]
     method = "Public data, credited to those who collected them. No option changes the analysis."
     return Table("Real recordings with a known answer", method, rows)
