@@ -102,7 +102,8 @@ class View:
         pull, match = part(way), facing.imag if turning else faster
         theirs = getattr(steps, response)[:, other]
         yield [pull, match]
-        yield [earlier(theirs, 1), earlier(call, 2)]
+        # A quick follower answers its neighbour's present move, which that one's leader foretells.
+        yield [earlier(theirs, 1), earlier(call, 2), _known(theirs)]
         level = self._levels(np.abs(offset)) * (offset != 0)
         yield [pull * level[1], match * level[1]]
         yield [earlier(pull, 1), earlier(match, 1)]
