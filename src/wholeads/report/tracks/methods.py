@@ -73,7 +73,8 @@ def _leadership(leadership: Leadership, *, radius: float, unit: str) -> str:
     pooled = (
         " Where the same two animals met in several trials, we pooled the trials' standard scores "
         "by a t test with trials as the units, whose variance was moderated towards that expected "
-        "within a trial, and held the false discovery rate over these pairs separately."
+        "within a trial. That p-value was at least the chance that all trials agree, and the false "
+        "discovery rate was held over these pairs separately."
     )
     return (
         f"Whenever two animals were within {radius:.3g} {unit} of each other, we ordered them "
@@ -110,7 +111,9 @@ def _influence(analysis: TrackAnalysis) -> list[str]:
         sentences.append(
             "For each ordered pair we then fitted one gain on this shared rule, with the neighbour "
             "as it was a step earlier, given all other neighbours and the animal's own past and "
-            "place. The rule was fitted without the responses that it was to explain. Errors came "
+            "place. The rule was fitted without the responses that it was to explain. The part of "
+            "a response that the last three did not predict was limited to twice its mean size, "
+            "and gains were scaled to the lasting response. Errors came "
             f"from a jackknife over {gains.BLOCKS} blocks of time, and the false discovery rate "
             f"over {count(heeding.pairs['p'].count(), 'ordered pair')} was held at "
             f"{heeding.alpha:g} (Benjamini and Hochberg 1995)."
@@ -118,7 +121,7 @@ def _influence(analysis: TrackAnalysis) -> list[str]:
     if len(heeding.pooled):
         sentences.append(
             "Gains of the same two animals were averaged over trials, weighted by their "
-            "information, and adjusted as a family of their own."
+            "information and corrected for bias, and adjusted as a family of their own."
         )
     return sentences
 
