@@ -80,10 +80,9 @@ def test_the_users_own_question_comes_first(traits, first):
     assert {ax.get_xlabel() for ax in figure.axes} == {"tags", "days"}
 
 
-@pytest.mark.parametrize("options", [{"days": 1}, {"days": 20, "method": "published"}])
-def test_a_run_that_cannot_tell_has_an_empty_plan(options):
-    method = options.get("method", "default")
-    detections = simulate_visits(days=options["days"], visits=(3,))
+@pytest.mark.parametrize(("days", "method"), [(1, "default"), (20, "published")])
+def test_a_run_that_cannot_tell_has_an_empty_plan(days, method):
+    detections = simulate_visits(days=days, visits=(3,))
     result = wl.analyse_detections(detections, plan=True, method=method, resamples=19)
     assert result.plan.empty
     assert len(plan_findings(result)) == 1

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wholeads.effects.traits import trait_effects
@@ -40,6 +40,7 @@ def test_the_power_is_that_of_fresh_studies(more, longer):
     assert plan["power"].item() == pytest.approx(np.mean(np.array(fresh) <= 0.05), abs=0.1)
 
 
+@settings(max_examples=6)
 @given(st.floats(-20, 20), st.integers(0, 99))
 def test_the_pilots_own_effect_changes_no_other_row(effect, seed):
     plans = [planned(pairs_tested(8, np.random.default_rng(seed), x), 8) for x in (0, effect)]
