@@ -51,7 +51,7 @@ class Group:
         """The parameters by which results are sorted into regions."""
         numbers = {"animals": len(self.rate), "days": self.days, "weather": self.storms}
         numbers |= {"daily variation": self.moods, "flocking": self.sociability.mean()}
-        numbers["visits in all"] = self.days * self.rate.mean()
+        numbers |= {"width of routine": self.width.mean()}
         return numbers | {"rate of visits": self.rate.mean(), "stay": self.stay.mean()}
 
 

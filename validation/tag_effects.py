@@ -19,7 +19,6 @@ from wholeads.units import DAY, HOUR
 # The tests were developed on seeds below this one.
 FIRST_SEED = 100_000
 STUDIES_A_WORLD = 120
-LARGE = 200
 analyse = partial(analyse_detections, resamples=499)
 # A world yields tests: a name, the row of effects.csv, and the true effect.
 Tests = Iterator[tuple[str, pd.Series, float]]
@@ -272,8 +271,8 @@ def summary(name: str, found: pd.DataFrame) -> Iterator[dict[str, str]]:
             cells |= {"False positives": share(sure), "Worst region": f"{share(wrong)}: {where}"}
         else:
             right = sure & ~(own["estimate"] * own["truth"] < 0)
-            large = own["visits in all"] >= LARGE
-            cells["Found"] = f"{right.mean():.0%}; {right[large].mean():.0%} of {large.sum()} large"
+            broad = own["width of routine"] > HOUR
+            cells["Found"] = f"{right.mean():.0%} ({right[broad].mean():.0%})"
         own = own[own["truth"].notna() & own["low"].notna()]
         if cells["Found"] and len(own):
             missed = (own["truth"] < own["low"]) | (own["truth"] > own["high"])
@@ -297,8 +296,8 @@ def traits_drawn() -> Table:
         "random, half the groups flock, and following varies from day to day by up to 70%. "
         "A class has three animals or more. A leader is trailed on 15-40% of its own visits by "
         "one animal, or weakly by many. The truth is what was planted and is on record. "
-        "An effect is found at p <= 0.05 with the right sign. A study is large if an animal makes "
-        f"{LARGE} visits on average. "
+        "An effect is found at p <= 0.05 with the right sign. In brackets are the studies with "
+        "broad routines: where all arrive within the same half hour, following is hard to see. "
         "The worst region is the worst of 16 outer thirds of a parameter, in false "
         "positives or in coverage, so chance alone sets it apart."
     )
