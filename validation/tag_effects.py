@@ -17,7 +17,7 @@ from wholeads.detections.analysis import analyse_detections
 from wholeads.units import DAY, HOUR
 
 # The tests were developed on seeds below this one.
-FIRST_SEED = 100_000
+FIRST_SEED = 200_000
 STUDIES_A_WORLD = 120
 analyse = partial(analyse_detections, resamples=499)
 # A world yields tests: a name, the row of effects.csv, and the true effect.

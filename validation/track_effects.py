@@ -216,7 +216,15 @@ def known_answers() -> list[dict[str, str]]:
         f"more of the time ({-front['high']:.2f} to {-front['low']:.2f}; p = {front['p']:.1g})"
     )
     columns = "Recording", "Known answer", "What wholeads says on its defaults"
-    return [dict(zip(columns, ("14 termite tandems (Mizumoto and Dobata 2019)", "Females lead", says), strict=True))]
+    return [
+        dict(
+            zip(
+                columns,
+                ("14 termite tandems (Mizumoto and Dobata 2019)", "Females lead", says),
+                strict=True,
+            )
+        )
+    ]
 
 
 STUDIES = [no_effect, planted_effects]

@@ -66,10 +66,9 @@ def answers(
         families["trait by period"] = comparison.trait_changes(traits, given, **options)
         found |= _period_tables(comparison, visits, traits)
     if questions.dyads is not None:
-        of_pairs, found["pair_values"] = effects_of_pairs(
+        families["pair"], found["pair_values"] = effects_of_pairs(
             model, directions, questions.dyads, **options
         )
-        families["pair"] = of_pairs.to_dict("records")
     return found | _effect_tables(families, with_rivals, alpha)
 
 

@@ -11,8 +11,9 @@ from scipy import stats
 import wholeads as wl
 from wholeads.detections.analysis import analyse_detections
 from wholeads.detections.following.measures import precisions
-from wholeads.detections.traits.animal_traits import _leverage, held_constant
+from wholeads.detections.traits.animal_traits import held_constant
 from wholeads.detections.traits.pair_traits import MOST_SHORTFALL, unsigned
+from wholeads.detections.traits.second_test import leverage_of
 from wholeads.simulate import Link, World, simulate_sexes, simulate_visits
 from wholeads.simulate.visits import animal_names
 
@@ -155,7 +156,10 @@ def test_leverage_gives_the_weighted_least_squares_slope(seed):
     values, held, outcome, weights = np.random.default_rng(seed).random((4, 12))
     design = np.column_stack([values, held, np.ones(12)]) * np.sqrt(weights)[:, None]
     slope = np.linalg.lstsq(design, outcome * np.sqrt(weights))[0][0]
-    assert _leverage(values, held[:, None], weights) @ outcome == pytest.approx(slope, abs=1e-6)
+    row = {"level": None, "versus": None}
+    assert leverage_of(
+        row, pd.Series(values), pd.DataFrame(held), weights
+    ) @ outcome == pytest.approx(slope, abs=1e-6)
 
 
 def test_animals_count_by_their_arrivals_only_as_far_as_noise_is_what_parts_them():

@@ -35,17 +35,17 @@ class Amount:
         """Return the amount in one period."""
         weights = self._weights(period, directions)
         found = level_of_sum(period, directions, weights, self.luck[period.name])
-        high = max(found.high + self._missed(period), found.estimate + _unseen(period, directions))
-        return found._replace(high=high)
+        reach = np.hypot(found.high - found.estimate, _unseen(period, directions))
+        return found._replace(high=found.estimate + reach + self._missed(period))
 
     def change(self, periods: Sequence[Period], directions: Sequence[Directions]) -> Slope:
         """Test the later of two periods against the earlier."""
         weights = list(map(self._weights, periods, directions))
         found = change_in_sum(periods, directions, weights, [self.luck[p.name] for p in periods])
-        earlier, later = map(self._missed, periods)
-        before, after = map(_unseen, periods, directions)
-        low = min(found.low - earlier, found.estimate - before)
-        return stretched(found, low, max(found.high + later, found.estimate + after))
+        unseen = np.hypot(*map(_unseen, periods, directions))
+        reach = np.hypot([found.estimate - found.low, found.high - found.estimate], unseen)
+        down, up = reach + np.array([*map(self._missed, periods)])
+        return stretched(found, found.estimate - down, found.estimate + up)
 
     def _weights(self, period: Period, directions: Directions) -> np.ndarray:
         side = np.where(directions.side == 0, self.leaning, directions.side)

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from wholeads.detections.following.directions import Directions
-from wholeads.detections.following.links import Z95
 from wholeads.detections.following.measures import (
     MEASURES,
     holding_wider,
@@ -18,7 +16,8 @@ from wholeads.detections.following.measures import (
     shared_doubt,
 )
 from wholeads.detections.following.model import Model
-from wholeads.effects.predictors import contrasts, covariates
+from wholeads.detections.traits.second_test import least_sure, leverage_of, with_error
+from wholeads.effects.predictors import covariates
 from wholeads.effects.rivals import rival_effects
 from wholeads.effects.slope import Residuals, Slope
 from wholeads.effects.traits import trait_effects
@@ -86,37 +85,13 @@ def effects_of_traits(
             found = trait_effects(
                 traits[[name]], outcomes, given=traits[others], errors=errors, **options
             )
-        compared = {
-            contrast.level and contrast[2:]: contrast for contrast in contrasts(traits[name])
-        }
         for row in found.to_dict("records"):
             if np.isfinite(row["p"]):
-                held = covariates(traits[[*others, *([row["goes_with"]] if rivals else [])]])
-                contrast = compared.get((row["level"], row["versus"])) or compared[None]
-                leverage = _leverage(contrast.values, held, weights[row["outcome"]])
-                row = _least_sure(row, second_test(row, leverage))
+                held = traits[[*others, *([row["goes_with"]] if rivals else [])]]
+                leverage = leverage_of(row, traits[name], held, weights[row["outcome"]])
+                row = least_sure(row, second_test(row, leverage))
             rows.append(row)
     return rows
-
-
-def _leverage(values: np.ndarray, held: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Return the weights on the animals' outcomes that add up to the slope."""
-    used = np.isfinite(values + held.sum(axis=1)) & (weights > 0)
-    residuals = Residuals([np.zeros(used.sum(), int)], held[used], weights[used])
-    left, leverage = residuals(values[used, None] - values[used].mean()), np.zeros(len(values))
-    leverage[used] = (left * residuals.root)[:, 0] / (left**2).sum()
-    return leverage
-
-
-def _least_sure(row: dict, second: Slope) -> dict:
-    """Keep the larger p-value, and an interval that holds both."""
-    if second.note:
-        return row | second._replace(estimate=row["estimate"])._asdict()
-    return row | {
-        "low": min(row["low"], second.low),
-        "high": max(row["high"], second.high),
-        "p": max(row["p"], second.p),
-    }
 
 
 def with_artefacts(model: Model, directions: Directions) -> SecondTest:
@@ -127,14 +102,7 @@ def with_artefacts(model: Model, directions: Directions) -> SecondTest:
 def _with_artefacts(
     model: Model, directions: Directions, weights: dict, row: dict, leverage: np.ndarray
 ) -> Slope:
-    of_pairs, order = leverage @ weights[row["outcome"]], model.order
-    estimate, error = (
-        row["estimate"],
-        np.hypot(row["error"], shared_doubt(model, directions, of_pairs)),
-    )
-    reach = max(Z95 * error, row["high"] - estimate)
-    p = 2 * special.ndtr(-abs(estimate) / (error + 1e-300))
-    gain = directions.wider(order.excess.shape[1]).pick(order.excess) - directions.pick(
-        order.excess
-    )
-    return holding_wider(Slope(estimate, estimate - reach, estimate + reach, p), of_pairs @ gain)
+    of_pairs, excess = leverage @ weights[row["outcome"]], model.order.excess
+    error = np.hypot(row["error"], shared_doubt(model, directions, of_pairs))
+    gain = directions.wider(excess.shape[1]).pick(excess) - directions.pick(excess)
+    return holding_wider(with_error(row, error), of_pairs @ gain)

@@ -8,58 +8,62 @@ import pandas as pd
 
 from wholeads.detections.following.directions import Directions
 from wholeads.detections.following.links import pair_efforts
-from wholeads.detections.following.measures import company_of, precisions
+from wholeads.detections.following.measures import company_of, holding_wider, precisions, stretched
 from wholeads.detections.following.model import Model
 from wholeads.detections.following.scores import ratio
 from wholeads.detections.tables import apart_from
+from wholeads.detections.traits.second_test import least_sure, leverage_of, with_error
 from wholeads.effects.pairs import pair_effects
-from wholeads.resampling.trait_cuts import is_numeric
 
 ENDS = ["animal", "other"]
 # On average, `unsigned` falls short of a true order by this many standard errors at most.
 MOST_SHORTFALL = 0.45
+# What a pair's two rows make of their squared errors: they split its order, and repeat its company.
+BOTH_ORDERS = {"following": 1 / 2, "company": 2}
 
 
 def effects_of_pairs(
     model: Model, directions: Directions, dyads: pd.DataFrame, **options: Any
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> tuple[list[dict], pd.DataFrame]:
     """Test each column of `dyads` given the others, and return the values tested too.
 
     `options` are those of `pair_effects`.
     """
     measured = pair_measures(model, directions)
     known = dyads.set_index(ENDS).reindex(measured.index).reset_index(drop=True)
-    outcomes = ["following", "company"]
-    weights = [
-        precisions(*measured[[name, f"{name}_error", f"{name}_spread"]].to_numpy().T)
+    outcomes, values = list(BOTH_ORDERS), measured.reset_index(drop=True)
+    weights = {
+        name: precisions(*values[[name, f"{name}_error", f"{name}_spread"]].to_numpy().T)
         for name in outcomes
-    ]
+    }
     test = partial(
         pair_effects,
         known,
         group=0,
         **{end: measured.index.get_level_values(end).to_numpy() for end in ENDS},
-        weights=np.column_stack(weights),
+        weights=np.column_stack([*weights.values()]),
     )
-    values = measured.reset_index(drop=True)
-    found = test(values[outcomes], **options)
-    # An interval also holds for the fuller counts, and for orders too weak to count in full.
-    gain = test(values[[f"{name}_fuller" for name in outcomes]], resamples=1)["estimate"]
-    gain = (gain - found["estimate"]).fillna(0)
-    spans = {name: np.ptp(x.dropna()) for name, x in known.items() if is_numeric(x) and x.count()}
-    usual = weights[0] @ measured["following_error"] / (weights[0].sum() + 1e-300)
-    short = MOST_SHORTFALL / 2 * usual / found["predictor"].map(lambda name: spans.get(name) or 1)
-    short *= found["outcome"] == "following"
-    found["low"] += np.minimum(gain, -short) * (found["low"] <= 0)
-    found["high"] += np.maximum(gain, short) * (found["high"] >= 0)
-    return found, measured[outcomes].reset_index().join(apart_from(known, outcomes))
+    fuller = test(values[[f"{name}_fuller" for name in outcomes]], resamples=1)["estimate"]
+    rows = []
+    for row, more in zip(test(values[outcomes], **options).to_dict("records"), fuller, strict=True):
+        if np.isfinite(row["p"]):
+            name, outcome = row["predictor"], row["outcome"]
+            leverage = leverage_of(row, known[name], known.drop(columns=name), weights[outcome])
+            moves = leverage * values[f"{outcome}_error"].to_numpy()
+            # A few pairs can agree by luck, so the error is no less than chance gives.
+            found = with_error(row, np.sqrt(BOTH_ORDERS[outcome] * moves @ moves))
+            found = holding_wider(found, more - row["estimate"])
+            short = MOST_SHORTFALL / 4 * np.abs(moves).sum() * (outcome == "following")
+            row = least_sure(row, stretched(found, found.low - short, found.high + short))
+        rows.append(row)
+    return rows, measured[outcomes].reset_index().join(apart_from(known, outcomes))
 
 
 def pair_measures(model: Model, directions: Directions) -> pd.DataFrame:
     """For each tested pair in both orders: how far `other` follows `animal`, and their company.
 
     Following is per arrival of `other`, and company per geometric mean of the two's arrivals.
-    The `fuller` counts take the next window, and joint arrivals that a routine would explain.
+    The `fuller` counts take the next window, and the joint arrivals that an excess leaves out.
     """
     order, names = model.order, model.routines.visits.arrivals.animals
     size = unsigned(order.excess, order.chance, order.error, order.encounters)
@@ -69,9 +73,9 @@ def pair_measures(model: Model, directions: Directions) -> pd.DataFrame:
     usable, pairs = model.tested & (both >= 1), model.encounters.pairs
     following, company = efforts[::-1].clip(1), np.tile(both.clip(1), (2, 1))
     windows, expected = expected.shape[1], expected[:, window] + 1
-    fuller = ratio(
-        close.excess[:, min(window + 1, windows - 1)], 1 - model.artefacts.sharpness[:, window]
-    )
+    # A joint arrival is also counted as routine, and keeps both from arriving again for a while.
+    hidden = model.artefacts.sharpness - model.encounters.returns[pairs].clip(max=0).sum(axis=1)
+    fuller = close.excess[:, min(window + 1, windows - 1)] * (1 + hidden[:, window])
     columns = {
         "following": directions.pick(follows) / following,
         "following_fuller": directions.wider(windows).pick(follows) / following,
