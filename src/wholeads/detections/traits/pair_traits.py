@@ -73,9 +73,10 @@ def pair_measures(model: Model, directions: Directions) -> pd.DataFrame:
     usable, pairs = model.tested & (both >= 1), model.encounters.pairs
     following, company = efforts[::-1].clip(1), np.tile(both.clip(1), (2, 1))
     windows, expected = expected.shape[1], expected[:, window] + 1
-    # A joint arrival is also counted as routine, and keeps both from arriving again for a while.
-    hidden = model.artefacts.sharpness - model.encounters.returns[pairs].clip(max=0).sum(axis=1)
-    fuller = close.excess[:, min(window + 1, windows - 1)] * (1 + hidden[:, window])
+    # For each of the two, a joint arrival also counts as routine and hides its next arrivals.
+    own = model.encounters.sharpness - model.encounters.returns.clip(max=0)
+    hidden = (1 + own[pairs, window]).prod(axis=1)
+    fuller = close.excess[:, min(window + 1, windows - 1)] * hidden
     columns = {
         "following": directions.pick(follows) / following,
         "following_fuller": directions.wider(windows).pick(follows) / following,
