@@ -11,7 +11,7 @@ from benchmarks.measure import measure
 from validation.study import markdown
 
 GROUPS = {
-    "Through Python": ("detections", "feeders", "rules", "leadership", "reading"),
+    "Through Python": ("detections", "feeders", "rules", "leadership", "questions", "reading"),
     "Through the command, with the report": ("command",),
 }
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
@@ -28,8 +28,8 @@ def _row(case: Case, folder: Path) -> dict[str, str]:
         row["Ratio"] = f"{max(theirs / seconds, seconds / theirs):.1f}x " + (
             "faster" if faster else "as long"
         )
-    print(case.name, *row.values(), sep=" | ", flush=True)
-    return {**row, "Target": case.target}
+    print(case.name, *row.values(), case.target, sep=" | ", flush=True)
+    return row
 
 
 def main(wanted: list[str]) -> None:

@@ -88,6 +88,20 @@ def large_flock(folder: Path) -> None:
     )
 
 
+def daily_sessions(folder: Path) -> None:
+    """GPS fixes of four animals, for 15 minutes a day over 25 days."""
+    import pandas as pd
+
+    from wholeads.simulate import simulate_flock
+
+    positions = simulate_flock(animals=4, frames=22_500)[0].positions
+    day, second = np.divmod(np.arange(len(positions)).repeat(4), 900)
+    times = pd.Timestamp("2024-03-01 09:00") + pd.to_timedelta(86_400 * day + second, "s")
+    x, y = positions.reshape(-1, 2).T
+    table = pd.DataFrame({"time": times, "animal": np.resize(list("PQRS"), len(x)), "x": x, "y": y})
+    table.to_csv(folder / "fixes.csv", index=False)
+
+
 def _case(
     name: str, work: str, write: Callable[[Path], None], *words: object, target: str = ""
 ) -> Case:
@@ -113,6 +127,13 @@ CASES = [
         "--fps",
         25,
         target="2 min, 2 GB",
+    ),
+    _case(
+        "sessions",
+        "90,000 fixes, 15 minutes a day for 25 days",
+        daily_sessions,
+        "tracks",
+        target="500 MB",
     ),
     _case("station", "25 animals, 40,000 detections", one_station, "detections"),
     _case(
