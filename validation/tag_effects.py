@@ -14,11 +14,12 @@ from validation.drawn_tags import Group, drawn_tags, heard, recorded, true_visit
 from validation.pairs import share
 from validation.study import Table
 from wholeads.detections.analysis import analyse_detections
+from wholeads.simulate import Link, simulate_visits
 from wholeads.units import DAY, HOUR
 
 # The tests were developed on seeds below this one.
 FIRST_SEED = 200_000
-STUDIES_A_WORLD = 120
+STUDIES_A_WORLD, PLAIN_STUDIES = 120, 25
 analyse = partial(analyse_detections, resamples=499)
 # A world yields tests: a name, the row of effects.csv, and the true effect.
 Tests = Iterator[tuple[str, pd.Series, float]]
@@ -310,7 +311,8 @@ def periods_drawn() -> Table:
         "The same studies, cut in two at 20-80% of their length. In the later period the rates of "
         "visits change up to threefold, for all animals, one class or each by itself, and routines "
         "move and change in width. Periods that take turns last 3 hours to 3 days each, and have "
-        "the same activity."
+        "the same activity. These studies are short and crowded, and most of their links cannot be "
+        "seen in one period, so power is far below that for clear links."
     )
     return _table("periods drawn at random", PERIODS, method)
 
@@ -324,4 +326,39 @@ def pairs_drawn() -> Table:
     return _table("properties of pairs drawn at random", PAIRS, method)
 
 
-STUDIES = [traits_drawn, periods_drawn, pairs_drawn]
+def periods_plain() -> Table:
+    """Changes in links that are clear in each period."""
+    usual, rows = [(0, 1), (2, 3), (4, 5)], []
+    for name, (later, visits) in {
+        "Rates double": (usual, 2.0),
+        "The links vanish": ([], 1.0),
+        "The links vanish, and rates double": ([], 2.0),
+        "The links reverse": ([pair[::-1] for pair in usual], 1.0),
+        "The followers exchange leaders": ([(0, 3), (2, 5), (4, 1)], 1.0),
+    }.items():
+        p = []
+        for seed in range(FIRST_SEED, FIRST_SEED + PLAIN_STUDIES):
+            first, second = (
+                simulate_visits(
+                    animals=14,
+                    days=150,
+                    visits=(rate,),
+                    links=[Link(*x, 0.25) for x in pairs],
+                    seed=own,
+                ).table
+                for pairs, rate, own in ((usual, 1.0, 2 * seed), (later, visits, 2 * seed + 1))
+            )
+            table = pd.concat([first, second.assign(time=second["time"] + 151 * DAY)])
+            edges = START + DAY * np.array([0, 151, 302])
+            periods = pd.DataFrame({"period": ["a", "b"], "start": edges[:-1], "end": edges[1:]})
+            p.append(analyse(wl.Detections(table, listed=True), periods=periods).effects["p"])
+        amount, partners = (share(pd.Series(each) <= 0.05) for each in np.transpose(p))
+        rows.append({"At half time": name, "Amount": amount, "Who follows whom": partners})
+    method = (
+        f"The share of {PLAIN_STUDIES} studies with p <= 0.05. In `simulate_visits`, 14 animals "
+        "come once a day for 300 days, and three each trail a quarter of another's visits."
+    )
+    return Table("Detections: changes in clear links", method, rows)
+
+
+STUDIES = [traits_drawn, periods_plain, periods_drawn, pairs_drawn]

@@ -42,7 +42,7 @@ class Amount:
         """Test the later of two periods against the earlier."""
         weights = list(map(self._weights, periods, directions))
         found = change_in_sum(periods, directions, weights, [self.luck[p.name] for p in periods])
-        unseen = np.hypot(*map(_unseen, periods, directions))
+        unseen = np.linalg.norm([*map(_unseen, periods, directions)])
         reach = np.hypot([found.estimate - found.low, found.high - found.estimate], unseen)
         down, up = reach + np.array([*map(self._missed, periods)])
         return stretched(found, found.estimate - down, found.estimate + up)

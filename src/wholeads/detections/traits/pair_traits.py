@@ -38,14 +38,15 @@ def effects_of_pairs(
     }
     test = partial(
         pair_effects,
-        known,
         group=0,
         **{end: measured.index.get_level_values(end).to_numpy() for end in ENDS},
         weights=np.column_stack([*weights.values()]),
     )
-    fuller = test(values[[f"{name}_fuller" for name in outcomes]], resamples=1)["estimate"]
+    fuller = test(known, values[[f"{name}_fuller" for name in outcomes]], resamples=1)["estimate"]
     rows = []
-    for row, more in zip(test(values[outcomes], **options).to_dict("records"), fuller, strict=True):
+    for row, more in zip(
+        test(known, values[outcomes], **options).to_dict("records"), fuller, strict=True
+    ):
         if np.isfinite(row["p"]):
             name, outcome = row["predictor"], row["outcome"]
             leverage = leverage_of(row, known[name], known.drop(columns=name), weights[outcome])
