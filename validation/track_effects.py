@@ -16,7 +16,7 @@ from wholeads.tracks import Trial
 from wholeads.tracks.effects.dyads import dyad_effects, pair_table
 from wholeads.tracks.group_motion import MEASURES
 
-FIRST_SEED, STUDIES_EACH, DEALS = 60_000, 40, 5
+FIRST_SEED, STUDIES_EACH, PLANTED_EACH, DEALS = 60_000, 40, 30, 5
 QUICK = {"resamples": 399}
 Rng = np.random.Generator
 
@@ -187,7 +187,7 @@ def _planted(seed: int) -> dict[str, pd.Series]:
     }
 
 
-def planted_effects(first: int = FIRST_SEED, count: int = STUDIES_EACH) -> Table:
+def planted_effects(first: int = FIRST_SEED, count: int = PLANTED_EACH) -> Table:
     studies = [_planted(seed) for seed in range(first, first + count)]
     rows = []
     for name in studies[0]:

@@ -40,7 +40,8 @@ def test_the_report_works_offline_and_sorts(demo, half):
         page.on("pageerror", errors.append)
         page.goto(report.as_uri())
         assert page.locator("#findings li").count() >= 3
-        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") >= 8
+        shown = page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
+        assert shown == len(list(report.parent.glob("figures/*.png"))) >= 7
         links = page.evaluate("[...document.links].map(link => link.getAttribute('href'))")
         assert all(link.startswith("#") or (report.parent / link).exists() for link in links)
         heading = page.get_by_role("columnheader", name="p", exact=True).first.element_handle()

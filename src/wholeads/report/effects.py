@@ -115,7 +115,7 @@ def _shown(sure: list[_Effect], rivals: list[_Effect]) -> tuple[str, str]:
         again = max(second, key=lambda each: np.nan_to_num(each.row.p, nan=2), default=None)
         holds = again is None or (again.row.significant and again.who == best.who)
         if agree and holds:
-            text.append(f"They also {agree}.")
+            text.append(f"They also {agree}.".replace("also are", "are also"))
         if again is not None:
             text.append(_second_answer(best, again))
     if best.outcome.of_groups:
