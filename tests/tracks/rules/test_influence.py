@@ -97,12 +97,10 @@ def test_close_followers_do_not_seem_to_steer_a_noisily_tracked_leader():
     assert (np.array(p) <= 0.05).sum() <= 2
 
 
-def test_a_neighbours_present_move_is_not_credited_to_those_beyond_it():
-    chain, rng = np.eye(4, k=1) + np.eye(4, k=-1), np.random.default_rng(0)
-    tracks = simulate_influence(chain, frames=60_000, seed=0, noise=0.1)
-    shaken = changed(tracks, lambda p: p + rng.normal(0, 0.4, (len(p), 1, 2)))
-    heeded = influence(shaken).pairs.query("kind == 'heeds'")
-    assert links(heeded) == {(f"fish{a + 1}", f"fish{b + 1}") for a, b in np.argwhere(chain)}
+def test_a_long_chain_of_quick_followers_has_no_shortcut():
+    pairs = influence(simulate_influence(3 * np.eye(4, k=1), frames=60_000, seed=0)).pairs
+    down_the_chain = links(pairs.query("leader < follower"))
+    assert down_the_chain == {("fish1", "fish2"), ("fish2", "fish3"), ("fish3", "fish4")}
 
 
 def test_an_animal_that_does_the_opposite_is_named():

@@ -102,12 +102,14 @@ class View:
         pull, match = part(way), facing.imag if turning else faster
         theirs = getattr(steps, response)[:, other]
         yield [pull, match]
-        # A quick follower answers its neighbour's present move, which that one's leader foretells.
-        yield [earlier(theirs, 1), earlier(call, 2), _known(theirs)]
+        yield [earlier(theirs, 1), earlier(call, 2)]
         level = self._levels(np.abs(offset)) * (offset != 0)
         yield [pull * level[1], match * level[1]]
         yield [earlier(pull, 1), earlier(match, 1)]
         yield [part(way**2), part(facing * way), part(facing * way.conj())]
+        # A quick follower answers its leader's present move, which that one's own leader foretells.
+        # It comes late, since a mere companion's present move would hide the leader of both.
+        yield [_known(theirs)]
         yield [pull * pace[1], match * pace[1], faster * facing.imag if turning else facing.real]
         yield [pull * level[2], match * level[2], earlier(pull, 3), earlier(match, 3)]
         yield [part(way**3), part(facing**2), faster * pull, earlier(theirs, 2)]
