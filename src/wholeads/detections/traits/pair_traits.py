@@ -39,7 +39,8 @@ def effects_of_pairs(
     test = partial(
         pair_effects,
         group=0,
-        **{end: measured.index.get_level_values(end).to_numpy() for end in ENDS},
+        animal=measured.index.get_level_values("animal").to_numpy(),
+        other=measured.index.get_level_values("other").to_numpy(),
         weights=np.column_stack([*weights.values()]),
     )
     fuller = test(known, values[[f"{name}_fuller" for name in outcomes]], resamples=1)["estimate"]
