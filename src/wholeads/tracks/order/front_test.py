@@ -35,7 +35,7 @@ def front_test(places: np.ndarray, counts: np.ndarray) -> FrontTest:
     shares = shares_of(counts.sum(axis=0))
     known = ~np.isnan(shares)
     p, margin, slow = np.full(len(shares), np.nan), np.full(len(shares), np.nan), known & False
-    animals = np.count_nonzero(known)
+    animals = int(np.count_nonzero(known))
     if animals < 2:
         return FrontTest(p, margin, slow)
     excess, company = shares[known] - 0.5, counts[:, 2, known].sum(axis=0)
