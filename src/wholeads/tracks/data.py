@@ -254,6 +254,8 @@ class Trial:
 
 def frames_at(rows: np.ndarray | int, skips: Skips) -> np.ndarray:
     """Count the frames from a trial's first to these rows of its positions."""
+    if not skips:
+        return np.asarray(rows)
     after, skipped = np.array(skips, float).reshape(-1, 2).T
     return rows + np.append(0, skipped.cumsum())[np.searchsorted(after, rows, "right")]
 

@@ -82,7 +82,7 @@ def test_only_moored_tags_give_no_leader(tmp_path):
     )
     assert animals["rows_used"].sum() == 0
     assert result.pairs.empty
-    assert "never left a station" in result.save(tmp_path).read_text(encoding="utf-8")
+    assert "as a moored or shed tag is" in result.save(tmp_path).read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("is_ghost", [True, False])
