@@ -32,7 +32,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "validation.md"
 HEAD = """# Validation
 
 Every table is measured by the command below, which also writes this page. It needs the public
-recordings credited below in the folder named by `WHOLEADS_DATA`, and about an hour on two cores.
+recordings credited below in the folder named by `WHOLEADS_DATA`, and about two hours on two cores.
 Shares come with 95% intervals.
 
 ```

@@ -198,7 +198,8 @@ def planted_effects(first: int = FIRST_SEED, count: int = PLANTED_EACH) -> Table
             {
                 "Planted": name,
                 "Mean estimate": f"{truth:.2f}",
-                "Significant": f"{found['significant'].mean():.0%}",
+                "p <= 0.05": f"{(found['p'] <= 0.05).mean():.0%}",
+                "Significant after adjustment": f"{found['significant'].mean():.0%}",
                 "Interval covers the mean": f"{covers.mean():.0%}",
             }
         )
