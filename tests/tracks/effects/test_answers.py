@@ -134,7 +134,7 @@ def test_mates_heed_each_other_more():
 
 def test_in_trials_of_two_the_pairs_are_the_units():
     kinds = {"kin": SHY, "strangers": Fish(turning=0.4, speeding=0.4)}
-    tracks = simulate_shoals(trials=12, frames=1200, seed=3, kinds=kinds, between=True)
+    tracks = simulate_shoals(trials=12, frames=4800, seed=3, kinds=kinds, between=True)
     first, second = tracks.traits[::2], tracks.traits[1::2]
     dyads = first[["animal", "kind"]].assign(other=second["animal"].array)
     found = row(wl.analyse_tracks(tracks, dyads=dyads, **QUICK).effects, "kind", "strength")
