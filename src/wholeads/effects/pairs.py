@@ -12,6 +12,7 @@ from wholeads.effects.units import codes, distinct
 from wholeads.resampling.relabel import within_blocks
 
 UNIT, SOCIABILITY = "animals", "sociability"
+PAIRS_IN_A_TRIO = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,12 +50,11 @@ def pair_effects(
     rows = []
     for name, column in predictors.items():
         held = predictors.drop(columns=name)
+        others = covariates(held)
         for contrast in contrasts(column):
             for (measure, outcome), weight in zip(outcomes.items(), weights.T, strict=True):
                 measured = outcome.to_numpy(float, na_value=np.nan)
-                pairs = _usable(
-                    _Pairs(contrast.values, measured, covariates(held), weight, groups, ends)
-                )
+                pairs = _usable(_Pairs(contrast.values, measured, others, weight, groups, ends))
                 slope, allowed = _test(pairs, seed, resamples)
                 animals = pairs.ends.max(initial=-1) + 1
                 rows.append(contrast.row(str(measure), slope, [*held, *allowed], UNIT, animals))
@@ -79,7 +79,7 @@ def _test(pairs: _Pairs, seed: int, resamples: int | None) -> tuple[Slope, list[
     factors, others, allowed = [*pairs.ends], pairs.others, [SOCIABILITY]
     if Residuals(factors, others[:, :0], pairs.weights).leaves(pairs.values):
         others = np.column_stack([others, _both_sociable(pairs)])
-    elif np.bincount(pairs.group).max() <= 6:
+    elif np.bincount(pairs.group).max() <= PAIRS_IN_A_TRIO:
         factors, allowed = [pairs.group], []
     residuals = Residuals(factors, others, pairs.weights)
     carried = (residuals(pairs.values[:, None] - pairs.values.mean()) / residuals.root)[:, 0]

@@ -88,11 +88,11 @@ def _left(
     individual: ArrayLike,
 ) -> Iterator[tuple[float, int, int]]:
     """Yield each contrast's share that `more` leaves, the freedom that it uses, and that left."""
-    before, added = covariates(held), covariates(more)
+    before = covariates(held)
+    others = np.hstack([before, covariates(more)])
     ones = np.ones(len(column))
     trials, who = (codes(np.broadcast_to(each, len(column))) for each in (trial, individual))
     for contrast in contrasts(column):
-        others = np.hstack([before, added])
         rows = Rows(contrast.values, ones, others, ones, trials, who, ones).usable()
         if len(set(rows.values)) < 2:
             continue

@@ -10,8 +10,8 @@ from wholeads.effects.traits import trait_effects
 from wholeads.tracks.effects.traits import weights_of
 from wholeads.tracks.measures import with_traits
 from wholeads.tracks.order.all_trials import Leadership
+from wholeads.tracks.rules.influence import PAIR
 
-PAIR = ["leader", "follower"]
 KEYS = ["trial", *PAIR]
 # Animals can change places throughout a group in which this share of the pairs met.
 FILLED = 0.5
