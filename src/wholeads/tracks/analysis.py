@@ -203,9 +203,9 @@ def analyse_tracks(
     influence = fit_influence(tracks, study, alpha=alpha, executor=executor)
     leadership = joined(steps, whole, influence, traits, alpha)
     in_periods = {}
-    for period, own in spans.items():
+    for period in spans:
         if parts := [each[period] for each in trials if period in each]:
-            gains = influence_during(tracks, study, own, alpha=alpha, executor=executor)
+            gains = influence_during(tracks, study, spans, period, alpha=alpha, executor=executor)
             in_periods[period] = joined(steps, parts, gains, traits, alpha), gains
     found = answers(
         leadership,

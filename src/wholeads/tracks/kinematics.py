@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -67,7 +67,7 @@ class Motion:
     def __repr__(self) -> str:
         return f"<Motion {self.trial}: {size_in_words(self.position, self.fps)}>"
 
-    def frames(self, which: slice) -> "Motion":
+    def frames(self, which: slice) -> Self:
         """Return a view of a run of frames."""
         first = which.indices(len(self.position))[0]
         arrays = {name: getattr(self, name)[which] for name in ARRAYS}

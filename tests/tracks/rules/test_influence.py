@@ -14,7 +14,7 @@ from wholeads.simulate.shoal import Fish, swim
 from wholeads.tracks import Tracks, Trial, fit_influence, reduce_tracks
 from wholeads.tracks.rules.estimates import averaged
 from wholeads.tracks.rules.followers import follower_rows
-from wholeads.tracks.rules.gains import _each_given_the_rest
+from wholeads.tracks.rules.gains import _each_given_the_rest, asked_for
 from wholeads.tracks.rules.influence import influence_during
 from wholeads.tracks.rules.responses import step_weights, tamed
 from wholeads.tracks.rules.steps import in_steps
@@ -157,7 +157,7 @@ def test_a_link_that_turns_round_is_found_in_each_period():
     tracks = Tracks([Trial("trial1", ("fish1", "fish2"), paths, 10)])
     study = reduce_tracks(tracks, compare="animal", **COARSE)
     early, late, never = (
-        influence_during(tracks, study, {"trial1": spans}).pairs
+        influence_during(tracks, study, {"one": {"trial1": spans}}, "one").pairs
         for spans in ([(0, 40), (50, 100)], [(101, 200)], [(500, 600)])
     )
     assert (links(early), links(late)) == ({("fish1", "fish2")}, {("fish2", "fish1")})
@@ -168,8 +168,10 @@ def test_pairs_weigh_the_same_in_every_period(result):
     study, steps = result.study, in_steps(STUDY[0], result.study.model.step)
     stretch = study.model.stretch_of(len(steps.speed))
     rows = partial(follower_rows, arena=None, model=study.model, yardsticks=study.yardsticks)
+    rules = {name: each.rules[2] for name, each in study.yardsticks.items()}
+    asked = asked_for(steps, study.model, rules, stretch, 2)
     early, late = (
-        rows(steps.frames(at), stretch=stretch[at], focal=2, whole=(steps, stretch))[0]
+        rows(steps.frames(at), stretch=stretch[at], focal=2, asked=asked)[0]
         for at in (slice(400), slice(400, 800))
     )
     assert (early["strength"] != late["strength"]).all()

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from wholeads.tracks.data import Arena
-from wholeads.tracks.rules.estimates import OLDER, jackknifed
-from wholeads.tracks.rules.gains import BLOCKS, animal_gains, asked_for
+from wholeads.tracks.rules.estimates import OLDER, PARTS, jackknifed
+from wholeads.tracks.rules.gains import BLOCKS, animal_gains
 from wholeads.tracks.rules.products import Model
 from wholeads.tracks.rules.solving import LEAST_PROMPTNESS, Yardstick
 from wholeads.tracks.rules.steps import Steps
@@ -18,6 +18,8 @@ FUNCTIONS = {
     "turn_rate": ("attraction", "alignment"),
     "speed_change": ("speed_attraction", "speed_matching"),
 }
+# A pair's strength as it enters its leader's mean.
+HEEDED = "heeded"
 # A smooth glider shows next to nothing at once, and its gains would be noise many times enlarged.
 MOST_RESCALED = 1.5
 
@@ -29,19 +31,17 @@ def follower_rows(
     yardsticks: Mapping[str, Yardstick],
     stretch: np.ndarray,
     focal: int,
-    whole: tuple[Steps, np.ndarray] | None = None,
+    asked: Mapping[str, np.ndarray] | None = None,
 ) -> tuple[Columns, Columns]:
     """Return a row for each other animal, and one for the animal itself.
 
     The yardsticks are those of the animals in `steps`. `strength` is the mean of the two gains,
     weighted by the study's evidence for each response's rule.
 
-    If the steps are a period, `whole` has the steps and stretches of its trial. The pairs then get
-    their weights from those, or a mean of unlike gains would change with the weights alone.
+    Pairs are weighted by what the steps tell of them, or by what the rule has `asked` in a step.
     """
     rules = {response: each.rules[focal] for response, each in yardsticks.items()}
     gains, animals = animal_gains(steps, arena, model, rules, stretch, focal), len(steps.animals)
-    asked = asked_for(whole[0], model, rules, whole[1], focal) if whole else None
     pairs: Columns = {}
     own: Columns = {}
     strength = np.zeros((2, BLOCKS + 1, animals))
@@ -69,6 +69,7 @@ def follower_rows(
     weight = shares**2 / np.where(tested, doubt, 1)
     for name, fits in zip(("strength", "strength" + OLDER), strength, strict=True):
         pairs |= jackknifed(name, fits, weight)
+    pairs |= {HEEDED + part: pairs["strength" + part] for part in PARTS}
     heeds = strength[0][:, tested] @ weight[tested] / (weight.sum() if tested.any() else np.nan)
     own |= jackknifed("heeds", heeds[:, None], weight.sum(keepdims=True))
     return {name: np.delete(column, focal) for name, column in pairs.items()}, own

@@ -1,21 +1,20 @@
 """Who heeds whom in a whole study: each ordered pair's gain on the rule that all animals share."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from wholeads.intervals import Spans, end_around, from_spans
+from wholeads.intervals import Spans
 from wholeads.resampling.executor import LOCAL, Executor, serial_blas
 from wholeads.resampling.multiple import false_discovery_rate
 from wholeads.resampling.options import check_test_options
 from wholeads.tracks.data import Tracks, Trial
 from wholeads.tracks.edits import Edits
 from wholeads.tracks.individuals import Individuals
-from wholeads.tracks.kinematics import ARRAYS
 from wholeads.tracks.rules.estimates import (
     OLDER,
     PARTS,
@@ -25,10 +24,18 @@ from wholeads.tracks.rules.estimates import (
     with_interval,
     within_trial,
 )
-from wholeads.tracks.rules.followers import FUNCTIONS, GAINS, Columns, follower_rows, stacked
+from wholeads.tracks.rules.followers import (
+    FUNCTIONS,
+    GAINS,
+    HEEDED,
+    Columns,
+    follower_rows,
+    stacked,
+)
+from wholeads.tracks.rules.periods import Period, PeriodFits
 from wholeads.tracks.rules.products import Model
 from wholeads.tracks.rules.solving import Yardstick
-from wholeads.tracks.rules.steps import Steps, in_steps, places
+from wholeads.tracks.rules.steps import in_steps, places
 from wholeads.tracks.rules.strangers import Stranger, chosen_tracks, set_aside, strangers_p
 from wholeads.tracks.rules.walls import outline
 from wholeads.tracks.study import Study
@@ -41,8 +48,8 @@ OF_A_PAIR = [name + when for name in [*GAINS.values(), "strength"] for when in (
 OF_AN_ANIMAL = ["heeds", "heeded", *(name for names in FUNCTIONS.values() for name in names)]
 SWAPPED = "order reverses"
 # A trial, what the data check did to it, the place of its first track in the study, the yardsticks
-# of its tracks, and the times to keep.
-Task = tuple[Trial, Edits, int, Mapping[str, Yardstick], Spans | None]
+# of its tracks, and the period to keep.
+Task = tuple[Trial, Edits, int, Mapping[str, Yardstick], Period | None]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -161,26 +168,37 @@ def fit_influence(
 def influence_during(
     tracks: Tracks,
     study: Study,
-    spans: Mapping[str, Spans],
+    spans: Mapping[str, Mapping[str, Spans]],
+    period: str,
     *,
     alpha: float = 0.05,
     executor: Executor = LOCAL,
 ) -> Influence:
-    """Measure the gains in some seconds of the trials that `spans` names, without strangers.
+    """Measure the gains in one period, without strangers. `spans` is by period, and then by trial.
 
     The data check, the arenas and the shared rule are those of the whole study, so the gains of
     different periods can be compared.
     """
-    return _influence(_Tasks(tracks, study, spans), study, alpha, executor)
+    recorded = study.animals.groupby("trial")["seconds_used"].max()
+    seconds = (
+        [min(np.diff(list(own)).sum(), recorded.get(trial, 0)) for trial, own in each.items()]
+        for each in spans.values()
+    )
+    shortest = min((np.median(each) for each in seconds if any(each)), default=np.inf)
+    periods = {
+        trial: Period(own, [each[trial] for each in spans.values() if trial in each], shortest)
+        for trial, own in spans[period].items()
+    }
+    return _influence(_Tasks(tracks, study, periods), study, alpha, executor)
 
 
 def _influence(tasks: "_Tasks", study: Study, alpha: float, executor: Executor) -> Influence:
     check_test_options(seed=0, resamples=None, alpha=alpha)
     who = study.plan.individuals
-    chosen = chosen_tracks(study.tracks["trial"]) if tasks.spans is None else frozenset()
+    chosen = chosen_tracks(study.tracks["trial"]) if tasks.periods is None else frozenset()
     each_trial = partial(_one_trial, study.model, chosen, executor.within_task)
     trials = list(executor.map(each_trial, tasks, "Influence"))
-    pairs = _table([trial[0] for trial in trials], ["trial", *PAIR, "flag"], OF_A_PAIR)
+    pairs = _table([trial[0] for trial in trials], ["trial", *PAIR, "flag"], [*OF_A_PAIR, HEEDED])
     animals = _table([trial[1] for trial in trials], ["trial", "animal"], OF_AN_ANIMAL)
     strangers = [stranger for trial in trials for stranger in trial[2]]
     animals = _with_heeded(animals, pairs)
@@ -200,11 +218,11 @@ class _Tasks:
     """The trials that the study used, read one at a time."""
 
     def __init__(
-        self, tracks: Tracks, study: Study, spans: Mapping[str, Spans] | None = None
+        self, tracks: Tracks, study: Study, periods: Mapping[str, Period] | None = None
     ) -> None:
-        self._tracks, self._study, self.spans = tracks.packed(), study, spans
+        self._tracks, self._study, self.periods = tracks.packed(), study, periods
         rows = study.tracks.groupby("trial").indices if study.plan.fits else {}
-        self._rows = {name: at for name, at in rows.items() if spans is None or name in spans}
+        self._rows = {name: at for name, at in rows.items() if periods is None or name in periods}
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -213,26 +231,23 @@ class _Tasks:
         for index, name in enumerate(self._tracks.animals):
             if (rows := self._rows.get(name)) is not None:
                 own = {response: each.of(rows) for response, each in self._study.yardsticks.items()}
-                spans = None if self.spans is None else self.spans[name]
-                yield self._tracks[index], self._study.edits[name], int(rows[0]), own, spans
+                period = None if self.periods is None else self.periods[name]
+                yield self._tracks[index], self._study.edits[name], int(rows[0]), own, period
 
 
 def _one_trial(
     model: Model, chosen: frozenset[int], executor: Executor, task: Task
 ) -> tuple[Columns, Columns, list[Stranger]]:
     """The outline of the tracks is allowed for even in open country, where it does no harm."""
-    trial, edits, first, yardsticks, spans = task
+    trial, edits, first, yardsticks, period = task
     steps = in_steps(edits.applied(trial), model.step, edits.min_speed)
-    arena, stretch = (
-        trial.arena or outline(places(steps.position)),
-        model.stretch_of(len(steps.speed)),
-    )
-    whole = None
-    if spans is not None:
-        whole = steps, stretch
-        steps, stretch = _during(steps, stretch, trial.times, spans)
+    arena = trial.arena or outline(places(steps.position))
     names, focals = np.array(steps.animals, object), range(len(steps.animals))
-    fit = partial(follower_rows, steps, arena, model, yardsticks, stretch, whole=whole)
+    fit = (
+        partial(follower_rows, steps, arena, model, yardsticks, model.stretch_of(len(steps.speed)))
+        if period is None
+        else PeriodFits(steps, arena, model, yardsticks, trial.times, period)
+    )
     pairs, animals = zip(*executor.map(fit, focals), strict=True)
     follower, leader = np.nonzero(~np.eye(len(names), dtype=bool))
     where, flag = np.full(len(leader), trial.name, object), np.full(len(leader), "", object)
@@ -247,21 +262,6 @@ def _one_trial(
     )
 
 
-def _during(
-    steps: Steps, stretch: np.ndarray, times: np.ndarray, spans: Spans
-) -> tuple[Steps, np.ndarray]:
-    """Keep the steps whose responses lie within a span, with an empty step at each break."""
-    first = np.arange(len(stretch)) * steps.stride
-    last = np.minimum(first + 3 * steps.stride, len(times)) - 1
-    kept = times[last] < end_around(from_spans(spans), times[first])
-    rows = np.flatnonzero(kept | np.append(True, kept[:-1]))
-    arrays: dict[str, Any] = {name: getattr(steps, name)[rows] for name in ARRAYS}
-    for values in arrays.values():
-        values[~kept[rows]] = np.nan
-        values.flags.writeable = False
-    return replace(steps, **arrays), stretch[rows]
-
-
 def _table(rows: list[Columns], keys: list[str], names: list[str]) -> pd.DataFrame:
     numbers = [name + part for name in names for part in PARTS]
     empty = {name: np.empty(0) for name in [*keys, *numbers, "inflation"]}
@@ -270,8 +270,7 @@ def _table(rows: list[Columns], keys: list[str], names: list[str]) -> pd.DataFra
 
 
 def _with_heeded(animals: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
-    means = averaged(pairs, ["trial", "leader"], ["strength"])
-    means.columns = ["trial", "animal", *(f"heeded{part}" for part in PARTS)]
+    means = averaged(pairs, ["trial", "leader"], [HEEDED]).rename(columns={"leader": "animal"})
     return animals.drop(columns=means.columns[2:], errors="ignore").merge(means, "left")
 
 

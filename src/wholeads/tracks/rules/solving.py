@@ -101,12 +101,13 @@ class Yardstick:
     """The shared rule of one response, as each track is measured against it.
 
     `rules` is (track, stretch, function, spline). None was fitted to the answers that it is to
-    explain. `evidence` is the rule's chi-square, `variance` that of a step, and `prompt` the
-    share of a lasting response that shows within one.
+    explain. `evidence` is the rule's chi-square, of which noise alone would give `chance`.
+    `variance` is that of a step, and `prompt` the share of a lasting response that shows in one.
     """
 
     rules: np.ndarray
     evidence: float
+    chance: float
     variance: float
     prompt: float
 
@@ -181,7 +182,7 @@ def yardstick(response: str, sums: np.ndarray, model: Model) -> Yardstick | None
         return None
     equations, raw = _without_own(whole), whole.sum(axis=(0, 1))
     total = equations.sum(axis=(0, 1))
-    penalty, _ = _smoothing(total, raw, model.terms(response))
+    penalty, covariance = _smoothing(total, raw, model.terms(response))
     metric = total[SOCIAL_COLUMNS, SOCIAL_COLUMNS]
     fit, track = _solved(total, penalty), whole.sum(axis=1)
     shared, memory = fit[SOCIAL_COLUMNS], _own_slopes(track)[:, 1:] @ np.append(-fit, 1)
@@ -192,7 +193,9 @@ def yardstick(response: str, sums: np.ndarray, model: Model) -> Yardstick | None
     size = max(shared @ metric @ shared, 0)
     rules *= np.sqrt(size / np.maximum((rules @ metric * rules).sum(axis=2), 1e-300))[..., None]
     rules, variance = rules.reshape(*rules.shape[:2], 2, SPLINES), _variance(total, raw)
-    return Yardstick(rules, size / variance, variance, prompt) if size else None
+    noise = covariance[SOCIAL_COLUMNS] @ total[:-1, :-1] @ covariance[:, SOCIAL_COLUMNS]
+    chance = float((metric * noise).sum())
+    return Yardstick(rules, size / variance, chance, variance, prompt) if size else None
 
 
 def _teaches(stretches: int) -> np.ndarray:
