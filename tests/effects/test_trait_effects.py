@@ -160,3 +160,10 @@ def test_the_real_effects_of_one_trait_do_not_ease_the_way_for_another():
     rows = [{"predictor": name, "p": x, "n": 1} for name, each in p.items() for x in each]
     adjusted = effect_table(rows, 0.05)["p_adjusted"]
     assert adjusted[[0, 6]].tolist() == pytest.approx([2e-4, 0.12])
+
+
+def test_a_main_outcome_has_three_shares_of_the_error_rate():
+    p = {"front": 0.02, "rule": 0.02, "speed": 0.9, "spread": np.nan}
+    rows = [{"predictor": "sex", "outcome": name, "p": x, "n": 1} for name, x in p.items()]
+    adjusted = effect_table(rows, 0.05, main=["front"])["p_adjusted"]
+    np.testing.assert_allclose(adjusted, [0.02 * 5 / 3, 0.02 * 5 / 2, 1, np.nan])

@@ -20,3 +20,10 @@ def test_adjustments():
         false_discovery_rate([0.01, np.nan, 0.04, 0.03]), [0.03, np.nan, 0.04, 0.04]
     )
     np.testing.assert_allclose(holm([0.01, np.nan, 0.04, 0.03]), [0.03, np.nan, 0.06, 0.06])
+
+
+def test_weights_keep_the_false_discovery_rate():
+    p = np.random.default_rng(0).random((4000, 6))
+    adjusted = np.array([false_discovery_rate(each, [3, 3, 1, 1, 1, 1]) for each in p])
+    assert 0.04 < (adjusted <= 0.05).any(axis=1).mean() < 0.06
+    assert (adjusted >= p).all()

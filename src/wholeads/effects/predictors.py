@@ -1,7 +1,7 @@
 """From a table's columns to the comparisons that they allow, and from slopes to effects.csv."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from wholeads.resampling.trait_cuts import is_numeric
 # Up to so many categories are compared two by two. Of more, each is compared with the rest.
 MOST_PAIRED, THE_REST = 4, "the rest"
 BASELINE = re.compile(r"(?i)no|none|false|control|before|not .*")
+# A main outcome has this many times the share of the error rate that another has.
+MAIN_WEIGHT = 3
 COLUMNS = {
     **{"predictor": "str", "outcome": "str"},
     **dict.fromkeys(["estimate", "low", "high", "p", "p_adjusted"], float),
@@ -86,19 +88,21 @@ def for_each_outcome(weights: ArrayLike | None, outcomes: pd.DataFrame) -> np.nd
     return np.broadcast_to(given.T, outcomes.shape[::-1]).T
 
 
-def effect_table(rows: Iterable[dict], alpha: float) -> pd.DataFrame:
+def effect_table(rows: Iterable[dict], alpha: float, main: Collection[str] = ()) -> pd.DataFrame:
     """Return the rows with adjusted p-values.
 
-    The false discovery rate is held over each predictor's rows. Holm's factor then allows for the
-    other predictors, so that the real effects of one do not ease the way for another.
+    The false discovery rate is held over each predictor's rows, with more weight on the `main`
+    outcomes. Holm's factor then allows for the other predictors, so that the real effects of one
+    do not ease the way for another.
     """
     rows = list(rows)
     extra = dict.fromkeys(name for row in rows for name in row if name not in COLUMNS)
     table = pd.DataFrame(rows, columns=[*COLUMNS, *extra])
     adjusted, families = table["p"].to_numpy(float, copy=True), codes(table["predictor"].to_numpy())
     smallest = np.full(families.max(initial=-1) + 1, np.nan)
-    for family in range(len(smallest)):
-        adjusted[families == family] = false_discovery_rate(adjusted[families == family])
+    weights = np.where(table["outcome"].isin(list(main)), MAIN_WEIGHT, 1)
+    for own in families == np.arange(len(smallest))[:, None]:
+        adjusted[own] = false_discovery_rate(adjusted[own], weights[own])
     np.fmin.at(smallest, families, adjusted)
     adjusted = np.minimum(adjusted * (holm(smallest) / np.maximum(smallest, 1e-300))[families], 1)
     return table.assign(p_adjusted=adjusted, significant=adjusted <= alpha).astype(COLUMNS)

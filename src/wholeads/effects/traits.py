@@ -91,6 +91,7 @@ def trait_effects(
     allow_for: pd.DataFrame | None = None,
     relative: Collection[str] = (),
     of_groups: Collection[str] = (),
+    main: Collection[str] = (),
     alpha: float = 0.05,
     seed: int = 0,
     resamples: int | None = None,
@@ -100,8 +101,8 @@ def trait_effects(
     All tables have a row for each animal in a trial. `weights` are precisions, in one column or one
     for each outcome. The columns of `given` are held constant but not tested, and so are those of
     `allow_for` unless that would leave nothing to test. `relative` outcomes only compare animals of
-    one trial, and those `of_groups` are the same for all of them. `errors` are the standard errors
-    of any outcomes. They change no test, and only give `measurement_error`.
+    one trial, and those `of_groups` are the same for all of them. The `main` ones are adjusted
+    less. `errors` are standard errors, which change no test and only give `measurement_error`.
     """
     weights = for_each_outcome(weights, outcomes)
     trials, individuals = (codes(np.broadcast_to(x, len(outcomes))) for x in (trial, individual))
@@ -113,15 +114,17 @@ def trait_effects(
 
     def tests(contrast: Contrast, held: pd.DataFrame) -> Iterator[dict]:
         choices = [held] if allow_for is None else [_beside(held, allow_for), held]
+        others = [(table, covariates(table)) for table in choices]
         for (name, outcome), weight in zip(outcomes.items(), weights.T, strict=True):
-            for others in choices:
-                measured = outcome.to_numpy(float, na_value=np.nan)
-                known = weight, trials, individuals, variances[name].to_numpy(float)
-                rows = Rows(contrast.values, measured, covariates(others), *known)
+            measured = outcome.to_numpy(float, na_value=np.nan)
+            known = weight, trials, individuals, variances[name].to_numpy(float)
+            for table, columns in others:
+                rows = Rows(contrast.values, measured, columns, *known)
                 slope, unit, n = _test(rows, name in relative, name in of_groups, seed, resamples)
+                row = contrast.row(str(name), slope, held if unit == ANIMALS else table, unit, n)
                 if slope.note != INSEPARABLE:
                     break
-            yield contrast.row(str(name), slope, held if unit == ANIMALS else others, unit, n)
+            yield row
 
     return effect_table(
         (
@@ -131,6 +134,7 @@ def trait_effects(
             for row in tests(contrast, _beside(predictors.drop(columns=name), given))
         ),
         alpha,
+        main,
     )
 
 

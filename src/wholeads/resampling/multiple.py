@@ -4,12 +4,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
-def false_discovery_rate(p: ArrayLike) -> np.ndarray:
-    """Return Benjamini and Hochberg's adjusted p-values."""
-    adjusted = np.array(p, float)
-    order = np.argsort(adjusted, kind="stable")[: np.count_nonzero(~np.isnan(adjusted))][::-1]
-    scaled = adjusted[order] * (len(order) / np.arange(len(order), 0, -1))
-    adjusted[order] = np.minimum(np.minimum.accumulate(scaled), 1)
+def false_discovery_rate(p: ArrayLike, weights: ArrayLike = 1) -> np.ndarray:
+    """Return Benjamini and Hochberg's adjusted p-values.
+
+    A test with twice the weight, set beforehand, gets twice the share of the rate.
+    """
+    p = np.asarray(p, float)
+    weights = np.broadcast_to(weights, p.shape)
+    adjusted = p / weights
+    order = np.argsort(adjusted, kind="stable")[: np.count_nonzero(~np.isnan(p))][::-1]
+    scaled = adjusted[order] * (weights[order].sum() / np.arange(len(order), 0, -1))
+    adjusted[order] = np.clip(np.minimum.accumulate(scaled), p[order], 1)
     return adjusted
 
 

@@ -49,6 +49,23 @@ def test_a_trait_that_goes_with_the_cause_gets_both_answers(pairs):
     assert given["p"] > 0.05
 
 
+def test_a_kind_that_the_tracker_loses_is_tested_again_given_that():
+    tracks, rng = (
+        simulate_shoals(trials=10, animals=4, frames=1600, seed=1),
+        np.random.default_rng(0),
+    )
+    bold, trials = tracks.traits.query("kind == 'bold'")["animal"], []
+    for trial in tracks:
+        lost = (rng.random((20, 4)) < 0.4).repeat(80, axis=0) & np.isin(trial.animals, bold)
+        trials.append(replace(trial, positions=np.where(lost[..., None], np.nan, trial.positions)))
+    again, seen = (
+        wl.analyse_tracks(x, compare="kind", **QUICK).effects_given
+        for x in (wl.Tracks(trials, traits=tracks.traits), tracks)
+    )
+    assert set(again["goes_with"]) == {"time lost by the tracker"}
+    assert seen.empty
+
+
 def test_several_traits_are_each_tested_given_the_others(pairs):
     result = wl.analyse_tracks(pairs, compare="length, Kind", **QUICK)
     kind = row(result.effects, "kind", "front_share")

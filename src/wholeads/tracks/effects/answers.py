@@ -9,7 +9,14 @@ from wholeads.effects.predictors import effect_table
 from wholeads.tracks.effects.changes import Changes
 from wholeads.tracks.effects.dyads import dyad_effects
 from wholeads.tracks.effects.periods import Periods
-from wholeads.tracks.effects.traits import Measured, measured, standard_errors
+from wholeads.tracks.effects.traits import (
+    MAIN,
+    TIME_LOST,
+    Measured,
+    measured,
+    standard_errors,
+    time_lost,
+)
 from wholeads.tracks.measures import of_rows
 from wholeads.tracks.order.all_trials import Leadership
 
@@ -54,7 +61,7 @@ def answers(
     dyads: pd.DataFrame | None,
     **options: Any,
 ) -> Answers:
-    """Test the traits `asked`, the periods and the dyads, each as one family of tests.
+    """Test the traits `asked`, their changes, the periods and the dyads, each as one family.
 
     `traits` is indexed by trial and animal. `options` are the level, the seed and the resamples.
     """
@@ -72,11 +79,12 @@ def answers(
             of_rows(traits[asked], periods.leaders),
         )
         changes, by_period = tests.of_animals(), tests.by_period(predictors)
-        rows = [*(tests.of_traits(predictors) if asked else ()), *tests.overall(changes)]
-        tables.append(effect_table(rows, options["alpha"]))
+        families = [tests.of_traits(predictors)] * bool(asked) + [tests.overall(changes)]
+        tables += [effect_table(rows, options["alpha"], MAIN) for rows in families]
     if pairs is not None and dyads is not None:
         effects, known = dyad_effects(pairs, dyads, **options)
         tables.append(effects.assign(question="pair"))
     effects = pd.concat(tables, ignore_index=True)
-    given = whole.effects_given(own[asked], own)
+    rivals = own.assign(**{TIME_LOST: time_lost(leadership.leaders)})
+    given = whole.effects_given(own[asked], rivals)
     return Answers(effects, given, own[asked], whole, periods, changes, by_period, known)

@@ -18,7 +18,9 @@ from wholeads.tracks.rules.influence import OF_AN_ANIMAL
 # These place an animal among its companions, and so mean nothing between trials.
 RELATIVE = ("front_share", "delay_after_first")
 OF_ANIMALS = (*RELATIVE, *OF_AN_ANIMAL)
-GROUP_SIZE = "group size"
+# These say who leads, and the other outcomes by what rule or to what end.
+MAIN = (*RELATIVE, "heeds", "heeded")
+GROUP_SIZE, TIME_LOST = "group size", "time lost by the tracker"
 # The degrees of freedom of the front's margin, which are fewer than the gains'.
 FREEDOM = 16
 REACH = special.stdtrit(FREEDOM, 0.975)
@@ -62,9 +64,19 @@ def measured(leaders: pd.DataFrame, swapped: pd.DataFrame, **options: Any) -> Me
             "allow_for": sizes.to_frame(GROUP_SIZE) if sizes.nunique() > 1 else None,
             "relative": RELATIVE,
             "of_groups": MEASURES,
+            "main": MAIN,
             **options,
         },
     )
+
+
+def time_lost(leaders: pd.DataFrame) -> pd.Series:
+    """Return how much less each animal was seen than the best in its trial, in tenths.
+
+    Whoever is still seen gets some of the credit for leading by an animal that is lost.
+    """
+    frames = leaders["frames_in_company"]
+    return (1 - frames / frames.groupby(leaders["trial"]).transform("max")).round(1)
 
 
 def weights_of(variances: pd.DataFrame) -> pd.DataFrame:
