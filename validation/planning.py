@@ -1,11 +1,11 @@
 """The power that a pilot predicts, against that of fresh studies four times its size."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import special, stats
 
 import wholeads as wl
 from validation.drawn_groups import between
@@ -18,24 +18,33 @@ from wholeads.planning.table import along
 from wholeads.tracks import fit_influence, reduce_tracks
 from wholeads.tracks.power import OUTCOMES
 
-FIRST_SEED, PILOTS, TIMES, FRESH = 1000, 4, 4, 100
+# The plans were developed on seeds below this one.
+FIRST_SEED, PILOTS, TIMES, FRESH = 3000, 4, 4, 100
 PILOT_TRIALS, PILOT_TAGS = 8, 10
 # Each axis, as the multiples of the count and of the length.
 MORE, LONGER = (TIMES, 1), (1, TIMES)
 POWERS = ["power", "power_low", "power_high"]
 METHOD = (
-    f"Each world is drawn at random and gives {PILOTS} pilots. A case is a world and outcome, and "
-    "a gap is predicted less measured power, in points. Pilots are small: one trial, or "
-    f"{PILOT_TRIALS} for a trait, of 20-60 s with 2-6 fish; two tags, or {PILOT_TAGS} for a trait, "
-    "for 20-80 days (4-15 at feeders). A link is planted at the size whose predicted power is "
-    "nearest a half, where gaps are widest, and measured on about 40 links in tracks and 80 in "
-    "detections. Pilots that miss their own link, or find a false one, plan for another lag and "
-    "are left out. A trait's plan is read at its true effect. In detections it is measured on 30 "
-    "studies, and in tracks on 100 that are dealt from 96 or 48 freshly analysed trials. Bias is "
-    "the mean gap, and the worst case is a mean over its pilots. The noises are standard "
-    "deviations: between a world's pilots, and of the measured share (without that of the pool of "
-    "trials). The last column is how often the measured share, noise and all, lay between "
-    "`power_low` and `power_high`."
+    f"Each world is drawn at random and gives {PILOTS} pilots, and fresh studies four times their "
+    "size. A case is a world and outcome, and a gap is predicted less measured power, in points. "
+    "Bias is the mean gap, and the worst case is a mean over its pilots. The noises are standard "
+    "deviations: between a world's pilots, and of the measured share. The last column is how often "
+    "the range from `power_low` to `power_high` met the 80% interval of the measured share."
+)
+OF_TRACKS = (
+    "Small pilots are one trial of 20-60 s with 2-6 fish for a link, and 8 such trials for a "
+    "trait. Larger ones are four times as long for a link, and have 16 trials for a trait. Every "
+    "second fish has a weak link, with a power near a half, where gaps are widest. It is measured "
+    "on about 60 links. A trait's is measured on 100 studies, dealt from the trials of six (for "
+    "minutes) or three that were freshly analysed. Plans are read at the fresh studies' mean "
+    "estimate."
+)
+OF_DETECTIONS = (
+    "Pilots last 20-80 days (4-15 at feeders). Small ones have 2 tags for a link and 10 for a "
+    "trait, and larger ones 6 and 20. A link is planted at the size whose predicted power is "
+    "nearest a half, and measured on 120 pairs. Pilots that miss their own link, or find a false "
+    "one, plan for another lag and are left out. A trait's plan is read at the mean estimate of 40 "
+    "fresh studies."
 )
 
 
@@ -45,6 +54,7 @@ class Case:
 
     question: str
     axis: str
+    larger: bool
     measured: float
     fresh: int
     predicted: pd.DataFrame
@@ -73,27 +83,36 @@ def steepest(plan: pd.DataFrame) -> float:
     return rows["effect"].iloc[(rows["power"] - 0.5).abs().argmin()]
 
 
-def gain_found(world: Population, gain: float, trials: int, longer: int, number: int) -> list[bool]:
-    """Weaken one link for every two fish, and say of each whether it is found."""
+def weak_links(world: Population, gain: float) -> np.ndarray:
+    """Give every second fish this gain on the one before, and all other pairs 1."""
     gains, leaders = np.ones((world.animals,) * 2), np.arange(0, world.animals - 1, 2)
     gains[leaders, leaders + 1] = gain
-    tracks = one_group(world, gains, trials, longer, number)
+    return gains
+
+
+def weak_tests(world: Population, gain: float, size: tuple[int, int], number: int) -> pd.DataFrame:
+    """Return the rows of a fresh study's weak links."""
+    tracks = one_group(world, weak_links(world, gain), *size, number)
     pairs = fit_influence(tracks, reduce_tracks(tracks)).between_individuals
-    names = np.array(tracks[0].animals)
-    weak = pairs.set_index(["leader", "follower"]).reindex([names[leaders], names[leaders + 1]])
-    return list((weak["p"] <= 0.05) & (weak["strength"] > 0))
+    names = tracks[0].animals
+    weak = pairs.set_index(["leader", "follower"]).loc[
+        list(zip(names[:-1:2], names[1::2], strict=True))
+    ]
+    return weak.assign(estimate=weak["strength"], outcome="strength")
 
 
-def links_in_tracks(seed: int, links: int = 40) -> Iterator[Case]:
-    """The pilot is one trial in which all fish heed each other alike."""
+def links_in_tracks(seed: int, larger: bool, links: int = 60) -> Iterator[Case]:
+    """The pilot is one trial of the same fish. A weak gain is a fifth of a first interval."""
     world = draw_population(seed)
-    pilots = (one_group(world, np.ones((world.animals,) * 2), 1, 1, k) for k in range(PILOTS))
+    world = replace(world, seconds=world.seconds * (TIMES if larger else 1))
+    first = pd.concat(weak_tests(world, 0.5, (1, 1), FRESH - k) for k in (1, 2, 3))
+    gain = min((first["strength_high"] - first["strength_low"]).median() / 5, 0.8)
+    pilots = (one_group(world, weak_links(world, gain), 1, 1, k) for k in range(PILOTS))
     plans = [wl.analyse_tracks(pilot, plan=True, resamples=19).plan for pilot in pilots]
     for axis, size in (("trials", MORE), ("minutes", LONGER)):
-        rows = [at_four_times(plan, axis, "strength") for plan in plans]
-        gain, studies = steepest(rows[0]), range(FRESH, FRESH + links // (world.animals // 2))
-        found = np.array([gain_found(world, gain, *size, number) for number in studies])
-        yield Case("Tracks: one link", axis, found.mean(), found.size, read_off(rows, gain))
+        studies = range(FRESH, FRESH + links // (world.animals // 2))
+        tests = pd.concat(weak_tests(world, gain, size, number) for number in studies)
+        yield _case("One link", axis, larger, tests, plans)
 
 
 def fresh_fish(world: Population, boldness: float, trials: int, longer: int, number: int):
@@ -125,54 +144,54 @@ def redealt(pool: pd.DataFrame, trials: int, rng: np.random.Generator) -> pd.Dat
     return pool.iloc[np.concatenate(drawn)].assign(trial=trial).reset_index(drop=True)
 
 
-def traits_in_tracks(seed: int, dealt: int = 100) -> Iterator[Case]:
+def traits_in_tracks(seed: int, larger: bool, dealt: int = 100) -> Iterator[Case]:
     """The pilot has the trait's true effect in it."""
-    world, rng = draw_population(seed), np.random.default_rng(seed)
-    boldness = rng.uniform(0.1, 0.3)
-    pilots = (new_groups(world, boldness, PILOT_TRIALS, 1, k) for k in range(PILOTS))
+    world, rng = draw_population(seed), np.random.default_rng([seed, 5])
+    boldness, count = rng.uniform(0.1, 0.3), PILOT_TRIALS * (1 + larger)
+    pilots = (new_groups(world, boldness, count, 1, k) for k in range(PILOTS))
     plans = [wl.analyse_tracks(x, compare="kind", plan=True, resamples=199).plan for x in pilots]
     for axis, (more, longer), studies in (("trials", MORE, 3), ("minutes", LONGER, 6)):
-        trials = more * PILOT_TRIALS
+        trials = more * count
         fresh = (fresh_fish(world, boldness, trials, longer, FRESH + k) for k in range(studies))
         pool = pd.concat(fresh, ignore_index=True)
         tests = pd.concat(kind_effects(redealt(pool, trials, rng)) for _ in range(dealt))
         for outcome, rows in tests.dropna(subset="p").groupby("outcome"):
-            yield _trait_case(f"Tracks: a trait on {outcome}", axis, rows, plans)
+            yield _case(f"A trait on {outcome}", axis, larger, rows, plans)
 
 
-def _trait_case(question: str, axis: str, tests: pd.DataFrame, plans: list[pd.DataFrame]) -> Case:
+def _case(
+    question: str, axis: str, larger: bool, tests: pd.DataFrame, plans: list[pd.DataFrame]
+) -> Case:
     effect, outcome = tests["estimate"].mean(), tests["outcome"].iloc[0]
     found = (tests["p"] <= 0.05) & (tests["estimate"] * effect > 0)
     rows = [at_four_times(plan, axis, outcome) for plan in plans]
-    return Case(question, axis, found.mean(), len(found), read_off(rows, effect))
+    return Case(question, axis, larger, found.mean(), len(found), read_off(rows, effect))
 
 
-def following_found(site: Site, share: float, lag: float, number: int) -> bool:
-    """Say whether a study of four times the days finds that animal 1 follows animal 0."""
-    visits = find_visits(
-        study(site, np.array([[0, share], [0, 0]]), lag, TIMES * site.days, 0, number)
-    )
-    routines = fit_routines(visits)
-    links = find_leaders(routines, count_encounters(routines))
-    return bool(((links["p"] <= 0.05) & (links["leader"] == "0")).any())
+def following_found(site: Site, share: float, lag: float, tags: int, number: int) -> list[bool]:
+    """Pair the animals off at random, and say of each link whether four times the days show it."""
+    follows, order = np.zeros((tags, tags)), np.random.default_rng(number).permutation(tags)
+    follows[order[::2], order[1::2]] = share
+    routines = fit_routines(find_visits(study(site, follows, lag, TIMES * site.days, 0, number)))
+    links = find_leaders(routines, count_encounters(routines)).query("p <= 0.05")
+    found = set(zip(links["leader"].astype(int), links["follower"].astype(int), strict=True))
+    return [pair in found for pair in zip(*np.nonzero(follows), strict=True)]
 
 
-def links_in_detections(seed: int, fresh: int = 80) -> Iterator[Case]:
-    """The pilot has two tags. In every other world it holds a strong link, with a lag of its own.
-
-    A pilot that misses that link, or finds one that is not there, plans for another lag.
-    """
-    site, rng, linked = draw_site(seed), np.random.default_rng(seed), seed % 2
+def links_in_detections(seed: int, larger: bool, links: int = 120) -> Iterator[Case]:
+    """In every other world the pilot holds a strong link, with a lag of its own."""
+    site, rng, linked = draw_site(seed), np.random.default_rng([seed, 5]), seed % 2
     own_lag = between(rng, 3, 60) if site.feeder else between(rng, 120, 900)
-    lag = own_lag if linked else 30 if site.feeder else 300
-    follows = np.array([[0, 0.4 * linked], [0, 0]])
+    lag, tags = own_lag if linked else 30 if site.feeder else 300, 6 if larger else 2
+    follows = np.zeros((tags, tags))
+    follows[0, 1] = 0.4 * linked
     pilots = (study(site, follows, lag, site.days, 0, k) for k in range(PILOTS))
     results = (wl.analyse_detections(pilot, plan=True) for pilot in pilots)
     plans = [x.plan for x in results if len(x.plan) and x.pairs["significant"].any() == linked]
     if rows := [at_four_times(plan, "days", "strength") for plan in plans]:
-        share = steepest(rows[0])
-        found = np.mean([following_found(site, share, lag, FRESH + k) for k in range(fresh)])
-        yield Case("Detections: one link", "days", found, fresh, read_off(rows, share))
+        share, studies = steepest(rows[0]), range(FRESH, FRESH + 2 * links // tags)
+        found = np.array([following_found(site, share, lag, tags, k) for k in studies])
+        yield Case("One link", "days", larger, found.mean(), found.size, read_off(rows, share))
 
 
 def sexes(site: Site, share: float, tags: int, days: int, number: int, **options):
@@ -190,16 +209,24 @@ def sex_effects(site: Site, share: float, tags: int, days: int, number: int) -> 
     return sexes(site, share, tags, days, number).effects.query("question == 'trait'")
 
 
-def traits_in_detections(seed: int, fresh: int = 30) -> Iterator[Case]:
+def traits_in_detections(seed: int, larger: bool, fresh: int = 40) -> Iterator[Case]:
     """The pilot has the trait's true effect in it, which is set near what its visits can show."""
-    site = draw_site(seed)
-    share = min(np.random.default_rng(seed).uniform(1, 3) / (site.visits * site.days) ** 0.5, 0.4)
-    plans = [sexes(site, share, PILOT_TAGS, site.days, k, plan=True).plan for k in range(PILOTS)]
+    site, tags = draw_site(seed), PILOT_TAGS * (1 + larger)
+    share = min(
+        np.random.default_rng([seed, 5]).uniform(1, 3) / (site.visits * site.days) ** 0.5, 0.4
+    )
+    plans = [sexes(site, share, tags, site.days, k, plan=True).plan for k in range(PILOTS)]
     for axis, (more, longer) in (("tags", MORE), ("days", LONGER)):
-        size = more * PILOT_TAGS, longer * site.days
+        size = more * tags, longer * site.days
         tests = pd.concat(sex_effects(site, share, *size, FRESH + k) for k in range(fresh))
         for _, rows in tests.dropna(subset="p").groupby("outcome"):
-            yield _trait_case("Detections: a trait on leading or following", axis, rows, plans)
+            yield _case("A trait on leading or following", axis, larger, rows, plans)
+
+
+def _range_meets(case: Case) -> pd.Series:
+    hits = round(case.measured * case.fresh)
+    low, high = stats.binomtest(hits, case.fresh).proportion_ci(0.8, "wilson")
+    return (case.predicted["power_low"] <= high) & (case.predicted["power_high"] >= low)
 
 
 def summary(cases: list[Case]) -> dict[str, str]:
@@ -208,10 +235,10 @@ def summary(cases: list[Case]) -> dict[str, str]:
     single, means = pd.concat(gaps), np.array([each.mean() for each in gaps])
     pilot_noise = np.sqrt(np.nanmean([each.var() for each in gaps]))
     fresh_noise = np.sqrt(np.mean([x.measured * (1 - x.measured) / x.fresh for x in cases]))
-    ranges = (x.predicted[POWERS[1:]].round(2) - round(x.measured, 2) for x in cases)
-    covered = pd.concat((each["power_low"] <= 0) & (each["power_high"] >= 0) for each in ranges)
+    met = pd.concat(map(_range_meets, cases))
     return {
         "Question": cases[0].question,
+        "Pilot": "larger" if cases[0].larger else "small",
         "Four times the": cases[0].axis,
         "Cases": str(len(cases)),
         "Measured power": f"{np.mean([case.measured for case in cases]):.0%}",
@@ -221,33 +248,32 @@ def summary(cases: list[Case]) -> dict[str, str]:
         "Within 15": f"{(single.abs() <= 0.15).mean():.0%}",
         "Noise of a pilot": f"{100 * pilot_noise:.0f}",
         "Noise of the measure": f"{100 * fresh_noise:.0f}",
-        "In the range": f"{covered.mean():.0%}",
+        "In the range": f"{met.mean():.0%}",
     }
 
 
-DESIGNS = {
-    links_in_tracks: 8,
-    traits_in_tracks: 10,
-    links_in_detections: 30,
-    traits_in_detections: 6,
-}
+def _table(half: str, method: str, worlds: dict[Callable, tuple[int, int]]) -> Table:
+    """Run each design in so many worlds with small pilots and with larger ones."""
+    kinds: dict[tuple, list[Case]] = {}
+    for design, (small, larger) in worlds.items():
+        for k in range(small + larger):
+            for case in design(FIRST_SEED + k, k >= small):
+                if len(case.predicted):
+                    kinds.setdefault((case.question, case.larger, case.axis), []).append(case)
+    rows = [summary(kinds[kind]) for kind in sorted(kinds)]
+    return Table(f"{half}: planning from a pilot", method, rows)
 
 
-def table_of(cases: list[Case]) -> Table:
-    """Summarise the cases by question and axis."""
-    cases = [case for case in cases if len(case.predicted)]
-    kinds = dict.fromkeys((case.question, case.axis) for case in cases)
-    return Table(
-        "Planning from a pilot",
-        METHOD,
-        [summary([x for x in cases if (x.question, x.axis) == kind]) for kind in kinds],
-    )
+def plans_of_tracks() -> Table:
+    """Both questions and both axes of size."""
+    worlds = {links_in_tracks: (10, 6), traits_in_tracks: (10, 6)}
+    return _table("Tracks", f"{METHOD} {OF_TRACKS}", worlds)
 
 
-def planning() -> Table:
-    """Both halves, both questions and both axes of size."""
-    runs = ((design, FIRST_SEED + k) for design, worlds in DESIGNS.items() for k in range(worlds))
-    return table_of([case for design, seed in runs for case in design(seed)])
+def plans_of_detections() -> Table:
+    """Both questions and both axes of size."""
+    worlds = {links_in_detections: (24, 24), traits_in_detections: (8, 5)}
+    return _table("Detections", f"The method is that of tracks. {OF_DETECTIONS}", worlds)
 
 
-STUDIES = (planning,)
+STUDIES = (plans_of_tracks, plans_of_detections)

@@ -16,7 +16,7 @@ from wholeads.tracks import Trial
 from wholeads.tracks.effects.dyads import dyad_effects, pair_table
 from wholeads.tracks.group_motion import MEASURES
 
-FIRST_SEED, STUDIES_EACH, PLANTED_EACH, DEALS = 60_000, 40, 30, 5
+FIRST_SEED, STUDIES_EACH, PLANTED_EACH, DEALS = 70_000, 60, 60, 5
 QUICK = {"resamples": 399}
 Rng = np.random.Generator
 
@@ -85,15 +85,15 @@ def _with_rests(trial: Trial, rng: Rng) -> Trial:
     return replace(trial, positions=trial.positions[moving.cumsum() - 1])
 
 
-def _in_halves(tracks: Tracks, **options) -> pd.DataFrame:
-    middle = len(tracks[0].positions) / tracks[0].fps / 2
+def _in_halves(tracks: Tracks, cut: float = 0.5, **options) -> pd.DataFrame:
+    middle = len(tracks[0].positions) / tracks[0].fps * cut
     halves = {"period": ["first", "second"], "start": [0, middle], "end": [middle, np.inf]}
     effects = analyse_tracks(tracks, periods=pd.DataFrame(halves), **QUICK, **options).effects
     return effects[effects["predictor"].str.endswith("period")]
 
 
 def unchanged(trials: int, resting: bool, seed: int) -> pd.DataFrame:
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng([seed, 9])
     tracks = _halves(rng, seed, trials, resting)
     tracks.traits = pd.DataFrame({"animal": tracks[0].animals}).assign(x=lambda t: t.index % 2)
     effects = _in_halves(tracks, compare="x" if trials > 1 else None)
@@ -102,6 +102,13 @@ def unchanged(trials: int, resting: bool, seed: int) -> pd.DataFrame:
         # Resting does change the speed, and rests fall where they may.
         effects, name = effects.query("outcome != 'speed'"), f"{name}, with rests in the second"
     return effects.assign(world=name, study=str(seed))
+
+
+def unequal(seed: int) -> pd.DataFrame:
+    rng = np.random.default_rng([seed, 9])
+    share = rng.uniform(0.15, 0.35)
+    effects = _in_halves(_halves(rng, seed, 8, False), rng.choice([share, 1 - share]))
+    return effects.assign(world="Eight trials, cut at 15-35% from one end", study=str(seed))
 
 
 def _two_phases(rng: Rng, first: list[Fish], second: list[Fish], frames: int, name: str) -> Trial:
@@ -128,6 +135,7 @@ def faster(trials: int, seed: int) -> pd.DataFrame:
 NULLS: list[Callable[[int], pd.DataFrame]] = [
     dealt_at_random,
     *(partial(unchanged, trials, resting) for trials in (1, 8) for resting in (False, True)),
+    unequal,
     *(partial(faster, trials) for trials in (1, 8)),
 ]
 
@@ -173,7 +181,7 @@ def _planted(seed: int) -> dict[str, pd.Series]:
         tracks.traits = pd.DataFrame({"animal": tracks[0].animals, "kind": ["bold", "plain"]})
         middle = (frames + 200) / tracks[0].fps
         halves = pd.DataFrame({"period": ["a", "b"], "start": [0, middle], "end": [middle, np.inf]})
-        result = analyse_tracks(tracks, periods=halves, **QUICK, **options)
+        result = analyse_tracks(tracks, periods=halves, **options)
         return result.effects.set_index(["predictor", "outcome"])
 
     fading = study(10, 1600, [BOLD, PLAIN], [PLAIN, PLAIN], compare="kind")

@@ -5,11 +5,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 from wholeads.effects.traits import trait_effects
 from wholeads.planning.power import adjusted_level, link_power, t_power
 from wholeads.planning.table import Size, plan_table
-from wholeads.planning.traits import trait_rows
+from wholeads.planning.traits import _likely_parts, trait_rows
 
 
 def pairs_tested(trials, rng, effect=0.0, between=1.0, error=1.0):
@@ -98,3 +99,14 @@ def test_other_links_ease_the_adjusted_level():
     assert adjusted_level(0.05, 0, 100) == pytest.approx(0.0005)
     assert adjusted_level(0.05, 19, 100) == pytest.approx(0.01)
     assert adjusted_level(0.05, 100, 100) == 0.05
+
+
+@pytest.mark.parametrize(("variance", "freedom"), [(0.3, 8), (1.5, 8), (3, 40), (1e6, 5)])
+def test_the_belief_is_that_of_sampling_the_prior(variance, freedom):
+    rng, draws = np.random.default_rng(0), 400_000
+    within = 2 * (freedom + 1) / rng.chisquare(2 * (freedom + 1), draws)
+    whole = within * np.cosh(rng.uniform(0, 12, draws)) ** 2
+    likelihood = stats.chi2.pdf(freedom * variance / whole, freedom) / whole
+    between, measured, belief = _likely_parts(variance, 1, freedom)
+    expected = np.average((whole - 0.75 * within) ** -0.5, weights=likelihood)
+    assert belief @ (between + measured / 4) ** -0.5 == pytest.approx(expected, rel=0.03)

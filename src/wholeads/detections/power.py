@@ -76,10 +76,10 @@ def detection_power(analysis: "DetectionAnalysis") -> pd.DataFrame:
 
 
 def _trait_tests(analysis: "DetectionAnalysis", model: Model, lag: float) -> pd.DataFrame:
-    """Return the traits' tests. One that found nothing gets the errors of following at `lag`.
+    """Return the traits' tests, with the errors of following at `lag`.
 
-    The measures' window is where the evidence is. Without any it falls by chance, and errors differ
-    thirtyfold between windows, while a study that finds the effect finds its window too.
+    The measures' window is where the evidence is. In a pilot it falls much by chance, and errors
+    differ thirtyfold between windows, while a study that finds the effect finds its window too.
     """
     tests = analysis.effects[analysis.effects["question"] == TRAIT].reset_index(drop=True)
     if tests.empty or analysis.leaders is None:
@@ -88,7 +88,7 @@ def _trait_tests(analysis: "DetectionAnalysis", model: Model, lag: float) -> pd.
         directions_of(model.order, [model], analysis.alpha),
         model.routines.scales.windows,
     )
-    holding = min(int(np.searchsorted(windows, WINDOW_PER_LAG * lag)), len(windows) - 1)
+    holding = np.abs(np.log(np.divide(windows, WINDOW_PER_LAG * lag))).argmin()
     at_lag = own._replace(window=np.where(own.linked, own.window, holding))
     measures, names = animal_measures(model, at_lag), [x.name for x in analysis.trait_classes]
     leaders = analysis.leaders.set_index("animal").reindex(model.routines.visits.arrivals.animals)
@@ -97,10 +97,8 @@ def _trait_tests(analysis: "DetectionAnalysis", model: Model, lag: float) -> pd.
     given = held_constant(known, names, asked=analysis.settings["traits_asked"])
     second_test, seed = with_artefacts(model, at_lag), analysis.settings["seed"]
     again = effects_of_traits(traits, given, measures, second_test, rivals=False, seed=seed)
-    errors = ["error", "measurement_error", "freedom"]
-    unsure = (tests.groupby("predictor")["p"].transform("min") > LEVEL).to_numpy()
-    tests.loc[unsure, errors] = pd.DataFrame(again)[errors][unsure].astype(float)
-    return tests
+    errors = pd.DataFrame(again)[["error", "measurement_error", "freedom"]].astype(float)
+    return tests.assign(**errors)
 
 
 def _noise(tags: int, _outcome: str, more: int, longer: int) -> float:

@@ -1,6 +1,7 @@
 """Tracks as a pilot: the power of the next study, by its numbers of trials and minutes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,9 +28,9 @@ from wholeads.units import MINUTE
 if TYPE_CHECKING:
     from wholeads.tracks.analysis import TrackAnalysis
 
-GAINS = (0.1, 0.25, 0.5, 1.0)
-SLOW_WAVES = 2
-GAIN_UNIT = "gain, where 1 is the average pair"
+GAINS = (0.05, 0.1, 0.25, 0.5, 1.0)
+SLOW_WAVES, MOST_LUCK = 2, 0.5
+GAIN_UNIT = "gain"
 OUTCOMES = {"front_share": "share of time in front", "heeds": "gain", "heeded": "gain"}
 
 
@@ -39,16 +40,45 @@ def track_power(analysis: "TrackAnalysis") -> pd.DataFrame:
     seconds = animals.groupby("trial")["seconds_used"].max()
     minutes = significant_digits(seconds.mean() / MINUTE, 3)
     size = Size("trials", len(seconds), "minutes", minutes)
-    noise = partial(_noise, _front_noise(analysis), analysis.heeding.inflation)
-    rows = *trait_rows(analysis.effects, OUTCOMES, size, noise), *_link_rows(analysis.heeding, size)
+    yardsticks = analysis.study.yardsticks.values()
+    evidence = max(sum(each.evidence for each in yardsticks), 1)
+    luck = min(sum(each.chance for each in yardsticks) / evidence, MOST_LUCK)
+    growth = _Growth(analysis.heeding.inflation, luck, evidence)
+    noise = partial(_noise, _front_noise(analysis), growth)
+    rows = (
+        *trait_rows(analysis.effects, OUTCOMES, size, noise),
+        *_link_rows(analysis.heeding, size, growth),
+    )
     return plan_table(rows, size, ["trials_together"])
 
 
-def _noise(front: float, inflation: float, outcome: str, _trials: int, longer: int) -> float:
-    """Return a measure's variance in longer trials, over that which its interval states."""
-    if outcome == "front_share":
-        return front / longer
-    return _inflation(inflation, longer) / inflation / longer
+@dataclass(frozen=True)
+class _Growth:
+    """How a gain's variance changes with the size of the study.
+
+    The pilot's fits have this `inflation`. A share of the `evidence` for its rule is `luck`.
+    """
+
+    inflation: float
+    luck: float
+    evidence: float
+
+    def inflated(self, longer: int) -> float:
+        """A fit's other columns take a share of the information, which falls with time.
+
+        They raise the variance by this factor, and the jackknife's estimate of it by as much again.
+        """
+        return 1 + (self.inflation - 1) / longer
+
+    def variance(self, more: int, longer: int) -> float:
+        """Return that in one trial, over the pilot's. Luck makes the rule, the unit, too large."""
+        unit = 1 - self.luck + self.luck / (more * longer)
+        return self.inflated(longer) / self.inflation / longer / unit
+
+
+def _noise(front: float, growth: _Growth, outcome: str, more: int, longer: int) -> float:
+    """Return a measure's variance in another study, over that which its interval states."""
+    return front / longer if outcome == "front_share" else growth.variance(more, longer)
 
 
 def _front_noise(analysis: "TrackAnalysis") -> float:
@@ -69,15 +99,7 @@ def _front_noise(analysis: "TrackAnalysis") -> float:
     return max(shown, 1e-12) / max(stated[used].sum(), 1e-12)
 
 
-def _inflation(pilot: float, longer: int) -> float:
-    """A gain's fit has many other columns, whose share of the information falls with time.
-
-    They raise its variance by this factor, and the jackknife's estimate of that by as much again.
-    """
-    return 1 + (pilot - 1) / longer
-
-
-def _link_rows(heeding: Influence, size: Size) -> Iterator[Row]:
+def _link_rows(heeding: Influence, size: Size, growth: _Growth) -> Iterator[Row]:
     """Plant a gain in each tested pair, in place of its own.
 
     A gain is a slope, so adding to the follower's responses moves it by that much and leaves its
@@ -100,12 +122,13 @@ def _link_rows(heeding: Influence, size: Size) -> Iterator[Row]:
     error /= heeding.inflation ** (pooled / 2)
     links = pairs[pairs["significant"]]
     own = (links if len(links) else pairs.nsmallest(1, "p"))["strength"].abs().median()
+    # The pairs of a trial share its movements, and all errors are in units of the fitted rule.
+    told = 1 / (1 / (BLOCKS - 1) / size.count + 2 / growth.evidence)
     for effect, as_in_pilot in effects_to_plant(GAINS, own).items():
         for more, longer, sizes in size.grid():
             again, groups = (more, 1) if meet_again else (1, more)
-            inflation = _inflation(heeding.inflation, longer)
-            score = effect / error * (again * longer * heeding.inflation / inflation) ** 0.5
-            caution = inflation**0.5 if pooled or again > 1 else 1
+            score = effect / error * (again / growth.variance(again, longer)) ** 0.5
+            caution = growth.inflated(longer) ** 0.5 if pooled or again > 1 else 1
             power_at = partial(t_power, score, freedom * again, caution=caution)
             level = adjusted_level(heeding.alpha, len(links) * groups, len(pairs) * groups)
             yield sizes | {
@@ -115,7 +138,7 @@ def _link_rows(heeding: Influence, size: Size) -> Iterator[Row]:
                 "effect_unit": GAIN_UNIT,
                 "as_in_pilot": as_in_pilot,
                 "pilot_found": len(links) > 0,
-                **link_power(power_at, followers, freedom.sum()),
+                **link_power(power_at, followers, told),
                 "power_adjusted": power_at(level=level).mean(),
                 "trials_together": again * round(pairs["together"].median()),
             }
