@@ -1,4 +1,4 @@
-"""The tests of periods on real mice, beside a plain count of their chases."""
+"""The tests of periods on real mice and termites."""
 
 from dataclasses import replace
 
@@ -9,6 +9,7 @@ import wholeads as wl
 from validation.pairs import share
 from validation.recordings import DATA
 from validation.study import Table
+from validation.track_effects import null_rows
 from wholeads.detections.analysis import analyse_detections
 from wholeads.detections.changes.comparison import compare_periods
 from wholeads.detections.changes.periods import fit_periods
@@ -101,4 +102,41 @@ def mice_periods() -> Table:
     return Table("Detections: periods of real mice", method, rows)
 
 
-STUDIES = [mice_periods]
+def _dealt_stretches(tracks: wl.Tracks, names: str, rng: np.random.Generator) -> pd.DataFrame:
+    """Cut each trial into equal stretches, and deal them the letters of `names` as periods."""
+    periods = []
+    for trial in tracks:
+        edges = np.linspace(*trial.times[[0, -1]], len(names) + 1)
+        bounds = {"trial": trial.name, "start": edges[:-1], "end": edges[1:]}
+        periods.append(pd.DataFrame({"period": rng.permutation(list(names)), **bounds}))
+    compare = "sex" if len(tracks) > 1 else None
+    result = wl.analyse_tracks(tracks, periods=pd.concat(periods), compare=compare, resamples=399)
+    return result.effects[result.effects["question"] != "trait"]
+
+
+def termite_periods() -> Table:
+    """Periods that mean nothing, in animals that do drift."""
+    read = wl.read_tracks(DATA / "tracks" / "termites", fps=30)
+    sexes = pd.DataFrame({"animal": ["0", "1"], "sex": ["female", "male"]})
+    pairs = wl.Tracks(list(read), traits=sexes)
+    single = [wl.Tracks([trial]) for trial in pairs]
+    designs = {
+        "14 pairs: one half against the other": ([pairs] * DEALS, "ab"),
+        "14 pairs: one fifth against the rest": ([pairs] * DEALS, "abbbb"),
+        "One pair: 60 stretches against 60": (single * 5, "ab" * 60),
+        "One pair: one half against the other": (single, "ab"),
+    }
+    found = pd.concat(
+        _dealt_stretches(tracks, names, np.random.default_rng(k)).assign(world=world, study=k)
+        for world, (studies, names) in designs.items()
+        for k, tracks in enumerate(studies)
+    )
+    method = (
+        "Termite tandems of 10-15 minutes (Mizumoto and Dobata 2019), whose stretches are dealt to "
+        f"two periods at random: {DEALS} times for all pairs, where sex by period is tested too. "
+        "The last row is no true null. It shows how often one pair differs by drift alone."
+    )
+    return Table("Tracks: periods of real termites", method, null_rows(found))
+
+
+STUDIES = [mice_periods, termite_periods]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import wholeads as wl
+from wholeads.report.tracks.questions import question_findings
 from wholeads.simulate import Fish, simulate_influence, simulate_shoals
 from wholeads.simulate.shoal import BOLD_AND_SHY, swim
 from wholeads.tracks.effects import changes
@@ -119,6 +120,22 @@ def test_one_trial_is_tested_on_its_own_errors():
     assert (change["unit"], change["higher"]) == (changes.OWN_ERRORS, "before")
     weights = 1 / (heeds["error"] ** 2 + (heeds["error"] ** 2).median())
     assert change["estimate"] == pytest.approx(np.average(heeds["estimate"], weights=weights))
+
+
+@pytest.mark.parametrize(("trials", "in_effects"), [(2, True), (6, False)])
+def test_among_many_trials_one_animals_change_is_no_effect_of_the_period(trials, in_effects):
+    deaf = Fish(turning=0.1, speeding=0.1)
+    drifts = two_phases(1, [SHY, SHY], [SHY, deaf], frames=7200)[0]
+    steady = list(two_phases(trials, [SHY, SHY], [SHY, SHY], frames=7200))[1:]
+    result = wl.analyse_tracks(
+        wl.Tracks([drifts, *steady]), periods=HALVES.replace(60, 180), **QUICK
+    )
+    assert result.changes.query("outcome == 'heeded'")["significant"].iloc[0]
+    assert (
+        result.effects.query("outcome == 'heeded'")["significant"].tolist() == [True] * in_effects
+    )
+    said = " ".join(finding.text for finding in question_findings(result))
+    assert ("each taken alone" in said) != in_effects
 
 
 def test_a_reversal_in_the_pause_between_periods_is_flagged():

@@ -52,15 +52,16 @@ def _questions(analysis: TrackAnalysis) -> list[str]:
         "(the mean distance from its centre), nearest-neighbour distance and speed."
     ]
     if periods is not None:
-        means = effects[~effects["outcome"].isin(OF_ONE_ANIMAL) & effects["p"].notna()]
-        units = means.loc[means["question"] == PERIOD, "unit"]
+        tests = effects[(effects["question"] == PERIOD) & effects["p"].notna()]
+        units = tests.loc[~tests["outcome"].isin(OF_ONE_ANIMAL), "unit"]
+        heeded = " and being heeded" * (tests["outcome"] == "heeded").any().item()
         names = listed(periods["period"].unique(), 12)
         sentences.append(f"We measured the periods {names} on the whole study's scales and rule.")
         if len(units):
             sentences.append(
                 f"Changes were tested with {listed(units.unique())} as the units. For time in "
-                "front and being heeded, each animal's change was tested, and these were combined "
-                "by Simes's rule."
+                f"front{heeded}, each animal's change was tested, and these were combined by "
+                "Simes's rule."
             )
     if analysis.answers.pairs is not None:
         sentences.append(

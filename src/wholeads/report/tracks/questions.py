@@ -8,8 +8,9 @@ from wholeads.report.effect_parts import effect_listings
 from wholeads.report.effects import TRAIT, Outcome, Outcomes, effect_findings
 from wholeads.report.parts import Listing, Part
 from wholeads.report.verdict import Finding, Standing, Topic
-from wholeads.report.words import interval, listed, rounded
+from wholeads.report.words import count, interval, listed, rounded
 from wholeads.tracks.analysis import TrackAnalysis
+from wholeads.tracks.effects.changes import may_be_drift
 from wholeads.tracks.group_motion import MEASURES
 
 POINTS, GAIN = "percentage points", "times the average response"
@@ -42,7 +43,21 @@ def question_findings(analysis: TrackAnalysis) -> Iterator[Finding]:
     if analysis.groups["animals"].max() == 2:
         effects = effects[~((effects["question"] == TRAIT) & effects["outcome"].isin(MIRRORED))]
     yield from effect_findings(effects, analysis.effects_given, _outcomes(unit))
+    if analysis.changes is not None and not may_be_drift(effects).any():
+        yield from _single_changes(analysis.changes[may_be_drift(analysis.changes)])
     yield from _group_measures(analysis.groups, unit)
+
+
+def _single_changes(changes: pd.DataFrame) -> Iterator[Finding]:
+    changed = changes.dropna(subset="p").groupby("individual")["significant"].any()
+    if changed.any():
+        text = (
+            f"Being heeded differs between the periods for {changed.sum()} of "
+            f"{count(len(changed), 'animal')}, each taken alone (changes.csv). Single animals also "
+            "drift, so that does not show an effect of the period."
+        )
+        detail = "To test a change in who is heeded, name the roles in a trait and compare by it."
+        yield Finding(text, Topic.PERIODS, Standing.MINOR, detail=detail)
 
 
 def _group_measures(groups: pd.DataFrame, unit: str) -> Iterator[Finding]:

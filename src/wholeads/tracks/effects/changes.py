@@ -58,15 +58,21 @@ class Changes:
         return table.reindex(columns=dict.fromkeys(["individual", *table.columns]))
 
     def overall(self, of_animals: pd.DataFrame) -> Iterator[dict]:
-        """Yield the change in each mean, and that of the animal which changed most clearly."""
+        """Yield the change in each mean, and that of the animal which changed most clearly.
+
+        Real gains drift more slowly than a period can show. So where the means have trials as their
+        units, a change in being heeded needs them too. The front's errors allow for any memory.
+        """
         names = [name for name in self.reach if name not in OF_ONE_ANIMAL]
         for contrast in self.contrasts:
+            means = self._change(contrast, np.arange(len(self.rows)), names)
             own = of_animals[
                 (of_animals["level"] == contrast.level) & (of_animals["versus"] == contrast.versus)
-            ]
-            each = (own[(own["outcome"] == name) & own["p"].notna()] for name in OF_ONE_ANIMAL)
-            rows = [_clearest(changes) for changes in each if len(changes)]
-            rows += self._change(contrast, np.arange(len(self.rows)), names)
+            ].dropna(subset="p")
+            if any(row["unit"] != OWN_ERRORS for row in means):
+                own = own[~may_be_drift(own)]
+            each = (own[own["outcome"] == name] for name in OF_ONE_ANIMAL)
+            rows = [_clearest(changes) for changes in each if len(changes)] + means
             yield from (row | {"question": PERIOD} for row in rows)
 
     def by_period(self, predictors: pd.DataFrame) -> pd.DataFrame:
@@ -188,6 +194,11 @@ class Changes:
             units = sum(x["n"] for x in pair)
             rows.append(contrast.row(row["outcome"], slope, [row["given"]], EACH_PERIOD, units))
         return rows
+
+
+def may_be_drift(changes: pd.DataFrame) -> pd.Series:
+    """Say which changes in being heeded describe a few recordings of one animal."""
+    return (changes["outcome"] == "heeded") & (changes["unit"] == OWN_ERRORS)
 
 
 def _mean(measures: list[tuple[float, float]]) -> tuple[float, float]:
