@@ -18,6 +18,7 @@ from wholeads.tracks.data import Tracks, Trial
 from wholeads.tracks.effects.answers import Answers, answers
 from wholeads.tracks.effects.dyads import pair_table
 from wholeads.tracks.effects.periods import PeriodSpans, measure_periods, side_by_side, spans_of
+from wholeads.tracks.effects.traits import TIME_LOST, time_lost
 from wholeads.tracks.individuals import INDIVIDUAL
 from wholeads.tracks.maps.custom import CustomMap
 from wholeads.tracks.maps.labelled import interaction_maps
@@ -209,7 +210,7 @@ def analyse_tracks(
             in_periods[period] = joined(steps, parts, gains, traits, alpha), gains
     found = answers(
         leadership,
-        traits.assign(**steps.traits),
+        traits.assign(**{TIME_LOST: time_lost(study.animals)} | dict(steps.traits)),
         list(steps.traits),
         side_by_side(in_periods) if in_periods else None,
         None if dyads is None else pair_table(leadership, influence.pairs, study.animals),

@@ -67,6 +67,14 @@ def test_a_kind_that_the_tracker_loses_is_tested_again_given_that():
     assert seen.empty
 
 
+def test_real_female_termites_lead_and_nothing_else_explains_it(real_data):
+    tracks = wl.read_tracks(real_data / "tracks" / "termites", fps=30)
+    tracks.traits = pd.DataFrame({"animal": ["0", "1"], "sex": ["female", "male"]})
+    result = wl.analyse_tracks(tracks, compare="sex", resamples=999)
+    assert result.findings[0].startswith("Females lead")
+    assert result.effects_given.empty
+
+
 def test_several_traits_are_each_tested_given_the_others(pairs):
     result = wl.analyse_tracks(pairs, compare="length, Kind", **QUICK)
     kind = row(result.effects, "kind", "front_share")

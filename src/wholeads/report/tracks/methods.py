@@ -1,11 +1,13 @@
 """The methods paragraph of a tracks report, with the run's real settings."""
 
+from wholeads.effects.predictors import MAIN_WEIGHT
 from wholeads.report.effect_parts import effect_methods
 from wholeads.report.effects import PERIOD
 from wholeads.report.tracks.screening import track_check_methods
 from wholeads.report.words import BENJAMINI_HOCHBERG, SCHAERF, count, duration, listed
 from wholeads.tracks.analysis import TrackAnalysis
 from wholeads.tracks.effects.changes import OF_ONE_ANIMAL
+from wholeads.tracks.effects.traits import MAIN
 from wholeads.tracks.order import blocks
 from wholeads.tracks.order.all_trials import Leadership
 from wholeads.tracks.rules import gains
@@ -67,7 +69,13 @@ def _questions(analysis: TrackAnalysis) -> list[str]:
         sentences.append(
             "A pair's measures were its gain and its share of time within the radius of each other."
         )
-    return [*sentences, *effect_methods(effects, analysis.leadership.alpha)]
+    sentences += effect_methods(effects, analysis.leadership.alpha)
+    if effects.loc[effects["outcome"].isin(MAIN), "p"].count():
+        sentences.append(
+            f"In that adjustment, time in front, delay, heeding and being heeded had {MAIN_WEIGHT} "
+            "times the weight of other measures."
+        )
+    return sentences
 
 
 def _leadership(leadership: Leadership, *, radius: float, unit: str) -> str:

@@ -11,11 +11,9 @@ from wholeads.tracks.effects.dyads import dyad_effects
 from wholeads.tracks.effects.periods import Periods
 from wholeads.tracks.effects.traits import (
     MAIN,
-    TIME_LOST,
     Measured,
     measured,
     standard_errors,
-    time_lost,
 )
 from wholeads.tracks.measures import of_rows
 from wholeads.tracks.order.all_trials import Leadership
@@ -85,6 +83,5 @@ def answers(
         effects, known = dyad_effects(pairs, dyads, **options)
         tables.append(effects.assign(question="pair"))
     effects = pd.concat(tables, ignore_index=True)
-    rivals = own.assign(**{TIME_LOST: time_lost(leadership.leaders)})
-    given = whole.effects_given(own[asked], rivals)
+    given = whole.effects_given(own[asked], own)
     return Answers(effects, given, own[asked], whole, periods, changes, by_period, known)

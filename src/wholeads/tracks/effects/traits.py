@@ -70,13 +70,15 @@ def measured(leaders: pd.DataFrame, swapped: pd.DataFrame, **options: Any) -> Me
     )
 
 
-def time_lost(leaders: pd.DataFrame) -> pd.Series:
-    """Return how much less each animal was seen than the best in its trial, in tenths.
+def time_lost(animals: pd.DataFrame) -> pd.Series:
+    """Return how much less each track was seen than the best in its trial, in whole tenths.
 
-    Whoever is still seen gets some of the credit for leading by an animal that is lost.
+    Whoever is still seen gets some of the credit for leading by an animal that is lost. In a pair,
+    nothing is measured meanwhile.
     """
-    frames = leaders["frames_in_company"]
-    return (1 - frames / frames.groupby(leaders["trial"]).transform("max")).round(1)
+    seen = animals.set_index(KEYS)["seconds_used"]
+    trials = seen.groupby("trial")
+    return (10 - 10 * seen / trials.transform("max")) // 1 * (trials.transform("size") > 2)
 
 
 def weights_of(variances: pd.DataFrame) -> pd.DataFrame:
