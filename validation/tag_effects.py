@@ -282,8 +282,8 @@ def summary(name: str, found: pd.DataFrame) -> Iterator[dict[str, str]]:
         yield cells
 
 
-def _table(title: str, worlds: dict[str, World], method: str) -> Table:
-    seeds = range(FIRST_SEED, FIRST_SEED + STUDIES_A_WORLD)
+def _table(title: str, worlds: dict[str, World], method: str, times: int = 1) -> Table:
+    seeds = range(FIRST_SEED, FIRST_SEED + times * STUDIES_A_WORLD)
     rows = [cells for name, x in worlds.items() for cells in summary(name, outcomes(x, seeds))]
     return Table(f"Detections: {title}", method, rows)
 
@@ -320,10 +320,10 @@ def periods_drawn() -> Table:
 def pairs_drawn() -> Table:
     """Effects of what is known of pairs."""
     method = (
-        "The same studies. Sociable animals visit, flock and follow more, and kin are 10-40% of "
-        "pairs. Mates trail or join each other on 10-30% of their visits."
+        "Four times as many of the same studies. Sociable animals visit, flock and follow more, and "
+        "kin are 10-40% of pairs. Mates trail or join each other on 10-30% of their visits."
     )
-    return _table("properties of pairs drawn at random", PAIRS, method)
+    return _table("properties of pairs drawn at random", PAIRS, method, times=4)
 
 
 def periods_plain() -> Table:

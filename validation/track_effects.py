@@ -66,6 +66,22 @@ def dealt_at_random(seed: int) -> pd.DataFrame:
     return pd.concat(found)
 
 
+def poorly_tracked(seed: int) -> pd.DataFrame:
+    """Half of each group is lost in bouts of two seconds."""
+    rng = np.random.default_rng([seed, 9])
+    world = draw_world(seed, animals=rng.integers(3, 7), network="random", seconds=45)
+    share, trials, traits = rng.uniform(0.1, 0.5), [], []
+    for k in range(12):
+        trial, bout = record(replace(world, seed=100 * seed + k), k), round(2 * world.fps)
+        frames, dim = len(trial.positions), rng.permutation(world.animals) < world.animals // 2
+        lost = (rng.random((frames // bout + 1, len(dim))) < share * dim).repeat(bout, axis=0)
+        seen = np.where(lost[:frames, :, None], np.nan, trial.positions)
+        trials.append(replace(trial, positions=seen))
+        traits.append(pd.DataFrame({"trial": trial.name, "animal": trial.animals, "x": dim}))
+    effects = analyse_tracks(Tracks(trials, traits=pd.concat(traits)), compare="x", **QUICK).effects
+    return effects.assign(world="A class that is lost for 10-50% of the time", study=str(seed))
+
+
 def _halves(rng: Rng, seed: int, trials: int, resting: bool) -> Tracks:
     """Each trial is one unbroken recording. Its animals may rest together in the second half."""
     world = draw_world(
@@ -134,6 +150,7 @@ def faster(trials: int, seed: int) -> pd.DataFrame:
 
 NULLS: list[Callable[[int], pd.DataFrame]] = [
     dealt_at_random,
+    poorly_tracked,
     *(partial(unchanged, trials, resting) for trials in (1, 8) for resting in (False, True)),
     unequal,
     *(partial(faster, trials) for trials in (1, 8)),

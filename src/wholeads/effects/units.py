@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from wholeads.resampling.pvalues import FEWEST_SIGNS
 from wholeads.resampling.relabel import linked_sets
 
-# With fewer groups, no sign test can reach 0.05.
-FEWEST_GROUPS = 6
 ANIMALS, GROUPS, BOTH_WAYS, TRIALS = UNITS = (
     "animals within their group",
     "groups",
@@ -71,7 +70,7 @@ def units_of(values: np.ndarray, trial: np.ndarray, individual: np.ndarray) -> U
     fixed = ~_anywhere(~loyal, group)
     batch = linked_sets(trial, codes(np.where(loyal, individual, -1 - rows)))
     both_ways = ~mixed & ~fixed
-    enough = len(np.unique(group[both_ways])) >= FEWEST_GROUPS
+    enough = len(np.unique(group[both_ways])) >= FEWEST_SIGNS
     kind = np.select([mixed, ~both_ways, both_ways & enough], range(3), 3)
     mover = np.choose(
         kind, [np.where(fixed, individual, -1 - rows), group, codes(group, values), batch]

@@ -6,6 +6,8 @@ from scipy import special
 
 # Statistics that are equal on paper differ by rounding, and must still count as ties.
 TIE_TOLERANCE = 1e-9
+# With fewer trials or groups, no sign test can reach 0.05.
+FEWEST_SIGNS = 6
 
 
 def reaches(null: ArrayLike, observed: ArrayLike, tolerance: float = TIE_TOLERANCE) -> np.ndarray:

@@ -14,7 +14,7 @@ from wholeads.simulate.shoal import Fish, swim
 from wholeads.tracks import Tracks, Trial, fit_influence, reduce_tracks
 from wholeads.tracks.rules.estimates import averaged
 from wholeads.tracks.rules.followers import follower_rows
-from wholeads.tracks.rules.gains import _each_given_the_rest, asked_for
+from wholeads.tracks.rules.gains import _each_given_the_rest, _for_the_lost, asked_for
 from wholeads.tracks.rules.influence import influence_during
 from wholeads.tracks.rules.responses import step_weights, tamed
 from wholeads.tracks.rules.steps import in_steps
@@ -146,6 +146,20 @@ def test_slow_animals_do_not_seem_to_heed_more_for_being_tracked_worse():
     tracks = Tracks(replace(trial, name=str(k)) for k, trial in enumerate(pairs))
     slow, fast = influence(tracks).animals.groupby("trial")["attraction"].mean()
     assert slow == pytest.approx(fast, abs=0.12)
+
+
+def test_neighbours_that_are_seen_get_no_credit_for_those_that_are_lost():
+    rng, root = np.random.default_rng(0), np.ones(20_000)
+    calls = rng.normal(size=(4, len(root))) + 2 * rng.normal(size=len(root))
+    lost = rng.random((len(root), 4)) < [0.4, 0.4, 0, 0]
+    seen = calls * ~lost.T
+    plain, allowing = (
+        np.linalg.lstsq(np.vstack([seen, *more]).T, calls.sum(axis=0))[0][:4]
+        for more in ([], _for_the_lost(lost, root, seen))
+    )
+    assert plain[2] - plain[0] > 0.8
+    np.testing.assert_allclose(allowing, 1, atol=0.05)
+    assert _for_the_lost(np.tile([True, False, False, False], (len(root), 1)), root, seen) == []
 
 
 def test_a_link_that_turns_round_is_found_in_each_period():

@@ -19,8 +19,9 @@ from wholeads.report.words import (
     rounded,
     votes,
 )
+from wholeads.resampling.pvalues import FEWEST_SIGNS
 from wholeads.tracks.order.all_trials import Leadership
-from wholeads.tracks.order.recurring import FEWEST_TRIALS, sign_test
+from wholeads.tracks.order.recurring import sign_test
 
 OBSTACLES = {
     "little data": "moved together too briefly",
@@ -165,8 +166,8 @@ def _turning(leadership: Leadership) -> Iterator[Finding]:
     habit = ""
     if lasting.empty and len(pooled):
         habit = "Pooled over trials, no pair was shown to keep its order."
-        if pooled["trials"].max() < FEWEST_TRIALS:
-            habit = f"It takes {FEWEST_TRIALS} trials of a pair to show that it keeps its order."
+        if pooled["trials"].max() < FEWEST_SIGNS:
+            habit = f"It takes {FEWEST_SIGNS} trials of a pair to show that it keeps its order."
     if links.empty:
         yield _no_link(leadership, len(lasting) > 0, habit)
         return

@@ -10,7 +10,8 @@ from scipy import special
 from wholeads.effects.predictors import Contrast, contrasts, effect_table
 from wholeads.effects.slope import LEVEL, Slope
 from wholeads.effects.traits import trait_effects
-from wholeads.effects.units import FEWEST_GROUPS
+from wholeads.resampling.multiple import false_discovery_rate
+from wholeads.resampling.pvalues import FEWEST_SIGNS
 from wholeads.tracks.effects.periods import Periods
 from wholeads.tracks.effects.traits import (
     FREEDOM,
@@ -112,14 +113,14 @@ class Changes:
         at = at[~np.isnan(contrast.values[at])]
         side, trial = contrast.values[at], self.measured.options["trial"][at]
         twice = set(trial[side == 0]) & set(trial[side == 1])
-        if 0 < len(twice) < FEWEST_GROUPS and 2 * len(twice) > len(set(trial)):
+        if 0 < len(twice) < FEWEST_SIGNS and 2 * len(twice) > len(set(trial)):
             at = at[np.isin(trial, list(twice))]
             slopes = {name: self._from_own_errors(contrast, at, name) for name in names}
             return [contrast.row(name, x, (), OWN_ERRORS, len(twice)) for name, x in slopes.items()]
         if len(set(side)) < 2:
             return []
         rows, options = self.rows.iloc[at], self.measured.options
-        paired = twice and rows["group"].nunique() < FEWEST_GROUPS
+        paired = twice and rows["group"].nunique() < FEWEST_SIGNS
         sides = pd.Categorical.from_codes(
             side.astype(int), pd.Index([contrast.versus, contrast.level])
         )
@@ -221,14 +222,13 @@ def _slope(estimate: float, reach: float) -> Slope:
 
 def _clearest(changes: pd.DataFrame) -> dict:
     """Return the clearest change. Simes's p-value, and a wider interval, allow for the choice."""
-    ranked = changes.sort_values("p", kind="stable")
-    scaled = ranked["p"].to_numpy() * len(ranked) / np.arange(1, len(ranked) + 1)
-    found = np.flatnonzero(scaled <= LEVEL).max(initial=0) + 1
-    row = ranked.iloc[0].to_dict()
-    wider = special.stdtrit(FREEDOM, 1 - LEVEL / 2 * found / len(ranked)) / REACH
+    adjusted = false_discovery_rate(changes["p"])
+    found = max(np.count_nonzero(adjusted <= LEVEL), 1)
+    row = changes.iloc[changes["p"].argmin()].to_dict()
+    wider = special.stdtrit(FREEDOM, 1 - LEVEL / 2 * found / len(changes)) / REACH
     reach = wider * (row["high"] - row["estimate"])
     return row | {
-        "p": scaled.min(),
+        "p": adjusted.min(),
         "low": row["estimate"] - reach,
         "high": row["estimate"] + reach,
     }

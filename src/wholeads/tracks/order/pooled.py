@@ -12,13 +12,13 @@ import numpy as np
 from scipy import special
 
 from wholeads.resampling.multiple import simes
+from wholeads.resampling.pvalues import FEWEST_SIGNS
 from wholeads.resampling.seeds import stream
 from wholeads.tracks.individuals import Individuals
 from wholeads.tracks.order.blocks import heavy_tailed_weights
 from wholeads.tracks.order.correlation import find_peaks
 from wholeads.tracks.order.delay_test import peak_interval, resampled_lags
 from wholeads.tracks.order.pair_measures import FLAGS, LITTLE, LOW, WIDE, flags
-from wholeads.tracks.order.recurring import FEWEST_TRIALS
 
 # Until the trials show their own scatter, that of a standard score counts as this many of them.
 PRIOR_TRIALS = 4
@@ -74,7 +74,7 @@ def across_trials_p(scores: np.ndarray, side: float) -> float:
     own, freedom = np.nanvar(scores, axis=0, ddof=1), trials - 1
     # A few trials can be alike by luck, so they cannot show that the scatter is below 1.
     moderated = (freedom * own + PRIOR_TRIALS) / (freedom + PRIOR_TRIALS)
-    variance = np.maximum(own, np.where(trials < FEWEST_TRIALS, 1, moderated))
+    variance = np.maximum(own, np.where(trials < FEWEST_SIGNS, 1, moderated))
     p = 2 * special.stdtr(freedom, -np.abs(mean) * np.sqrt(trials / variance))
     return float(max(simes(np.where(side * mean > 0, p, 1)[None])[0], 0.5 ** (trials.max() - 1)))
 

@@ -6,10 +6,9 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from wholeads.resampling.multiple import holm
+from wholeads.resampling.pvalues import FEWEST_SIGNS
 from wholeads.tracks.order.pair_measures import FLAGS, REVERSES
 
-# With fewer trials, no sign test can reach 0.05.
-FEWEST_TRIALS = 6
 ORDERS = {"front_rank": "front position", "turn_rank": "turning first"}
 
 
@@ -41,6 +40,6 @@ def across_trials(leaders: pd.DataFrame) -> pd.DataFrame:
             in_trailing_half=("trailing", "sum"),
         )
     )
-    table = table[table["trials"] >= FEWEST_TRIALS]
+    table = table[table["trials"] >= FEWEST_SIGNS]
     p = sign_test(table["in_leading_half"].to_numpy(), table["in_trailing_half"].to_numpy())
     return table.assign(p=p, p_adjusted=holm(p)).sort_values(["p", "mean_rank"], ignore_index=True)

@@ -80,6 +80,7 @@ def _fit(
     tested, older = delayed[:, 1:], delayed[:, :-1]
     rest = [functions.sum(axis=0) - tested.sum(axis=0)] * int(calls.any(axis=1).sum() > len(others))
     plainest = next(groups := view.own(response))
+    rest += _for_the_lost(_lost(view.steps, others), root, tested)
     own = np.array([*plainest, *taken(groups, count / STEPS_PER_OWN - len(plainest)), *rest])
     # Departures of the only neighbour could explain nothing away.
     departures: dict[int, list[np.ndarray]] = {}
@@ -111,14 +112,29 @@ def _most_called_for(calls: np.ndarray, root: np.ndarray, most: int) -> np.ndarr
     return np.sort(np.argsort(-asked, kind="stable")[: min(most, np.count_nonzero(asked))])
 
 
+def _for_the_lost(unseen: np.ndarray, root: np.ndarray, calls: np.ndarray) -> list[np.ndarray]:
+    """Return a column, if any, that gives each lost neighbour the mean call of those still seen.
+
+    They would get the credit otherwise. As many as are lost in three steps of four are not counted.
+    """
+    lost = unseen.sum(axis=1)
+    more = lost - np.quantile(lost[root > 0], 0.25, method="lower")
+    column = more * calls.sum(axis=0) / np.maximum(len(calls) - lost, 1)
+    return [column] * bool((column * root).any())
+
+
+def _lost(steps: Steps, others: np.ndarray) -> np.ndarray:
+    return np.isnan(steps.speed[:, others] + steps.perceived.speed[:, others])
+
+
 def _while_seen(steps: Steps, root: np.ndarray, leaders: np.ndarray) -> np.ndarray:
     """Leave out the steps in which a leader was lost, as its companions would stand in for it.
 
     Half of the steps are kept in any case.
     """
     half = max(np.count_nonzero(root) / 2, LEAST_STEPS)
-    for leader in leaders:
-        seen = root * ~np.isnan(steps.speed[:, leader] + steps.perceived.speed[:, leader])
+    for lost in _lost(steps, leaders).T:
+        seen = root * ~lost
         root = seen if np.count_nonzero(seen) >= half else root
     return root
 
