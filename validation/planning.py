@@ -18,7 +18,6 @@ from wholeads.planning.table import along
 from wholeads.tracks import fit_influence, reduce_tracks
 from wholeads.tracks.power import OUTCOMES
 
-# The plans were developed on seeds below this one.
 FIRST_SEED, PILOTS, TIMES, FRESH = 3000, 4, 4, 100
 PILOT_TRIALS, PILOT_TAGS = 8, 10
 # Each axis, as the multiples of the count and of the length.
@@ -266,13 +265,13 @@ def _table(half: str, method: str, worlds: dict[Callable, tuple[int, int]]) -> T
 
 def plans_of_tracks() -> Table:
     """Both questions and both axes of size."""
-    worlds = {links_in_tracks: (10, 6), traits_in_tracks: (10, 6)}
+    worlds = {links_in_tracks: (20, 10), traits_in_tracks: (30, 16)}
     return _table("Tracks", f"{METHOD} {OF_TRACKS}", worlds)
 
 
 def plans_of_detections() -> Table:
     """Both questions and both axes of size."""
-    worlds = {links_in_detections: (24, 24), traits_in_detections: (8, 5)}
+    worlds = {links_in_detections: (40, 40), traits_in_detections: (20, 10)}
     return _table("Detections", f"The method is that of tracks. {OF_DETECTIONS}", worlds)
 
 

@@ -320,8 +320,8 @@ def periods_drawn() -> Table:
 def pairs_drawn() -> Table:
     """Effects of what is known of pairs."""
     method = (
-        "Four times as many of the same studies. Sociable animals visit, flock and follow more, and "
-        "kin are 10-40% of pairs. Mates trail or join each other on 10-30% of their visits."
+        "Four times as many of the same studies. Sociable animals visit, flock and follow more, "
+        "and kin are 10-40% of pairs. Mates trail or join each other on 10-30% of their visits."
     )
     return _table("properties of pairs drawn at random", PAIRS, method, times=4)
 

@@ -77,8 +77,13 @@ class _Growth:
 
 
 def _noise(front: float, growth: _Growth, outcome: str, more: int, longer: int) -> float:
-    """Return a measure's variance in another study, over that which its interval states."""
-    return front / longer if outcome == "front_share" else growth.variance(more, longer)
+    """Return a measure's variance in another study, over that which its interval states.
+
+    A mean of gains is corrected for bias, and so is inflated twice, like the jackknife's variance.
+    """
+    if outcome == "front_share":
+        return front / longer
+    return growth.variance(more, longer) * growth.inflated(longer) / growth.inflation
 
 
 def _front_noise(analysis: "TrackAnalysis") -> float:

@@ -223,7 +223,7 @@ def _slope(estimate: float, reach: float) -> Slope:
 def _clearest(changes: pd.DataFrame) -> dict:
     """Return the clearest change. Simes's p-value, and a wider interval, allow for the choice."""
     adjusted = false_discovery_rate(changes["p"])
-    found = max(np.count_nonzero(adjusted <= LEVEL), 1)
+    found = max(int((adjusted <= LEVEL).sum()), 1)
     row = changes.iloc[changes["p"].argmin()].to_dict()
     wider = special.stdtrit(FREEDOM, 1 - LEVEL / 2 * found / len(changes)) / REACH
     reach = wider * (row["high"] - row["estimate"])
