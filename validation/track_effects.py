@@ -16,7 +16,7 @@ from wholeads.tracks import Trial
 from wholeads.tracks.effects.dyads import dyad_effects, pair_table
 from wholeads.tracks.group_motion import MEASURES
 
-FIRST_SEED, STUDIES_EACH, PLANTED_EACH, DEALS = 70_000, 60, 60, 5
+FIRST_SEED, STUDIES_EACH, PLANTED_EACH, DEALS = 70_000, 150, 60, 5
 QUICK = {"resamples": 399}
 Rng = np.random.Generator
 
