@@ -63,6 +63,15 @@ def test_minutes_shrink_only_the_errors_of_measurement():
     assert power(0, 1, 40, 40) > power(0, 1, 40, 5) + 0.4
 
 
+def test_no_study_finds_an_effect_within_the_doubt_of_artefacts():
+    pilot = pairs_tested(40, np.random.default_rng(1)).assign(estimate=0.5)
+    clear, doubtful = (
+        planned(pilot.assign(doubt=doubt), 40).query("as_in_pilot")["power"].max()
+        for doubt in (0, 0.4)
+    )
+    assert (clear > 0.99, doubtful < 0.2) == (True, True)
+
+
 def test_no_power_where_relabelling_cannot_reach_the_level():
     plan = planned(pairs_tested(2, np.random.default_rng(0), effect=100), 2)
     power = plan[plan["as_in_pilot"]].groupby("trials")["power"].max()

@@ -13,13 +13,13 @@ from wholeads.detections import tables
 from wholeads.detections.following.directions import directions_of
 from wholeads.detections.following.links import pair_links
 from wholeads.detections.following.longer_studies import as_pilot, rarer_visits
-from wholeads.detections.following.measures import animal_measures
+from wholeads.detections.following.measures import animal_measures, measure_weights, shared_doubt
 from wholeads.detections.following.model import Model
 from wholeads.detections.traits.animal_traits import (
     effects_of_traits,
     held_constant,
-    with_artefacts,
 )
+from wholeads.effects.slope import Slope
 from wholeads.planning.power import adjusted_level, link_power
 from wholeads.planning.table import (
     LEVEL,
@@ -76,7 +76,7 @@ def detection_power(analysis: "DetectionAnalysis") -> pd.DataFrame:
 
 
 def _trait_tests(analysis: "DetectionAnalysis", model: Model, lag: float) -> pd.DataFrame:
-    """Return the traits' tests, with the errors of following at `lag`.
+    """Return the traits' tests, with the errors of following at `lag`, and the artefacts' `doubt`.
 
     The measures' window is where the evidence is. In a pilot it falls much by chance, and errors
     differ thirtyfold between windows, while a study that finds the effect finds its window too.
@@ -95,10 +95,15 @@ def _trait_tests(analysis: "DetectionAnalysis", model: Model, lag: float) -> pd.
     traits = pd.DataFrame({x: leaders.get(f"{x}_given", leaders.get(x)) for x in names})
     known = traits[measures["leading"].notna().to_numpy()]
     given = held_constant(known, names, asked=analysis.settings["traits_asked"])
-    second_test, seed = with_artefacts(model, at_lag), analysis.settings["seed"]
-    again = effects_of_traits(traits, given, measures, second_test, rivals=False, seed=seed)
-    errors = pd.DataFrame(again)[["error", "measurement_error", "freedom"]].astype(float)
-    return tests.assign(**errors)
+    weights, seed = measure_weights(model, at_lag), analysis.settings["seed"]
+
+    def note_doubt(row: dict, leverage: np.ndarray) -> Slope:
+        row["doubt"] = shared_doubt(model, at_lag, leverage @ weights[row["outcome"]])
+        return Slope()
+
+    again = effects_of_traits(traits, given, measures, note_doubt, rivals=False, seed=seed)
+    errors = pd.DataFrame(again, columns=["error", "measurement_error", "freedom", "doubt"])
+    return tests.assign(**errors.astype(float))
 
 
 def _noise(tags: int, _outcome: str, more: int, longer: int) -> float:

@@ -27,7 +27,8 @@ def trait_rows(
     """Plan each test of a trait on the outcomes in `units`, which gives their units in words.
 
     The error comes from what the fit leaves, so it holds none of the pilot's own effect, and an
-    effect added to the outcomes moves only the estimate.
+    effect added to the outcomes moves only the estimate. An effect must also stand clear of any
+    `doubt`, an error that no larger study shrinks.
     """
     known = effects[(effects["question"] == TRAIT) & (effects["error"] > 0)]
     known = known[known["measurement_error"].notna()]
@@ -56,14 +57,17 @@ def _one_test(
         return np.sqrt(np.interp(BELIEFS, (belief[order]).cumsum(), variance[order]))
 
     grid = [(more, errors(more, longer), sizes) for more, longer, sizes in size.grid()]
-    error = max(test["error"], measured**0.5)
+    doubt = test.get("doubt", 0)
+    error = np.hypot(max(test["error"], measured**0.5), doubt)
     usual = (significant_digits(each * error, 1) for each in ERRORS_PLANTED)
     for effect, as_in_pilot in effects_to_plant(usual, test["estimate"]).items():
         for more, likely, sizes in grid:
             freedom = more * (test["freedom"] + 1) - 1
             # Few units allow too few relabellings: n pairs give no p below 2 / 2^n.
             too_few = test["note"] == FEW and (more == 1 or 0.5**freedom > LEVEL)
-            high, low, *power = t_power(effect / likely, freedom) * (not too_few)
+            beyond = effect + special.ndtri(LEVEL / 2) * np.hypot(likely, doubt)
+            both = np.minimum(t_power(effect / likely, freedom), special.ndtr(beyond / likely))
+            high, low, *power = both * (not too_few)
             powers = {"power": np.mean(power), "power_low": low, "power_high": high}
             yield about | sizes | {"effect": effect, "as_in_pilot": as_in_pilot} | powers
 
