@@ -33,11 +33,11 @@ def measure(side: Side, folder: Path) -> tuple[float, float]:
     worker.start()
     theirs.close()
     ours.recv()
-    process, peak = psutil.Process(worker.pid), 0
+    process, own, command = psutil.Process(worker.pid), 0, 0
     while not ours.poll(0.02):
         with suppress(psutil.Error):
-            running = process.children() or [process]
-            peak = max(peak, *(each.memory_info().rss for each in running))
+            own = max(own, process.memory_info().rss)
+            command = max([command, *(each.memory_info().rss for each in process.children())])
     seconds = ours.recv()
     worker.join()
-    return seconds, peak / 1e6
+    return seconds, (command or own) / 1e6
