@@ -9,6 +9,7 @@ from wholeads.report.tracks.questions import question_findings
 from wholeads.simulate import Fish, simulate_influence, simulate_shoals
 from wholeads.simulate.shoal import BOLD_AND_SHY, swim
 from wholeads.tracks.effects import changes
+from wholeads.tracks.effects.traits import time_lost
 
 QUICK = {"resamples": 999, "bin_step": 50, "bin_width": 50}
 HALVES = pd.DataFrame({"period": ["before", "after"], "start": [0, 60], "end": [60, None]})
@@ -65,6 +66,13 @@ def test_a_kind_that_the_tracker_loses_is_tested_again_given_that():
     )
     assert set(again["goes_with"]) == {"time lost by the tracker"}
     assert seen.empty
+
+
+def test_the_best_tracked_animal_has_lost_nothing_at_any_length():
+    seconds = np.outer(np.arange(1500, 1600), [1, 0.99, 0.75]) / 30
+    rows = {"trial": np.arange(100).repeat(3), "animal": [*"abc"] * 100}
+    lost = time_lost(pd.DataFrame(rows).assign(seconds_used=seconds.ravel()))
+    assert lost.tolist() == [0, 0, 2] * 100
 
 
 def test_real_female_termites_lead_and_nothing_else_explains_it(real_data):

@@ -78,7 +78,7 @@ def time_lost(animals: pd.DataFrame) -> pd.Series:
     """
     seen = animals.set_index(KEYS)["seconds_used"]
     trials = seen.groupby("trial")
-    return (10 - 10 * seen / trials.transform("max")) // 1 * (trials.transform("size") > 2)
+    return (10 - 10 * (seen / trials.transform("max"))) // 1 * (trials.transform("size") > 2)
 
 
 def weights_of(variances: pd.DataFrame) -> pd.DataFrame:
