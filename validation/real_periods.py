@@ -9,7 +9,7 @@ import wholeads as wl
 from validation.pairs import share
 from validation.recordings import DATA
 from validation.study import Table
-from validation.track_effects import null_rows
+from validation.track_effects import null_rows, termites_by_sex
 from wholeads.detections.analysis import analyse_detections
 from wholeads.detections.changes.comparison import compare_periods
 from wholeads.detections.changes.periods import fit_periods
@@ -116,9 +116,7 @@ def _dealt_stretches(tracks: wl.Tracks, names: str, rng: np.random.Generator) ->
 
 def termite_periods() -> Table:
     """Periods that mean nothing, in animals that do drift."""
-    read = wl.read_tracks(DATA / "tracks" / "termites", fps=30)
-    sexes = pd.DataFrame({"animal": ["0", "1"], "sex": ["female", "male"]})
-    pairs = wl.Tracks(list(read), traits=sexes)
+    pairs = termites_by_sex()
     single = [wl.Tracks([trial]) for trial in pairs]
     designs = {
         "14 pairs: one half against the other": ([pairs] * DEALS, "ab"),

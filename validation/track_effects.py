@@ -232,11 +232,17 @@ def planted_effects(first: int = FIRST_SEED, count: int = PLANTED_EACH) -> Table
     return Table("Tracks: planted traits and changes", method, rows)
 
 
-def known_answers() -> list[dict[str, str]]:
-    """Return a row of the table that opens docs/validation.md."""
+def termites_by_sex() -> Tracks:
+    """The tandem runs, in which animal 0 is the female."""
     tracks = read_tracks(DATA / "tracks" / "termites", fps=30)
     tracks.traits = pd.DataFrame({"animal": ["0", "1"], "sex": ["female", "male"]})
-    front = analyse_tracks(tracks, compare="sex").effects.set_index("outcome").loc["front_share"]
+    return tracks
+
+
+def known_answers() -> list[dict[str, str]]:
+    """Return a row of the table that opens docs/validation.md."""
+    effects = analyse_tracks(termites_by_sex(), compare="sex").effects
+    front = effects.set_index("outcome").loc["front_share"]
     says = (
         f"With `--compare sex`: the {front['higher']} is in front for {abs(front['estimate']):.2f} "
         f"more of the time ({-front['high']:.2f} to {-front['low']:.2f}; p = {front['p']:.1g})"

@@ -15,11 +15,7 @@ from wholeads.detections.following.links import pair_links
 from wholeads.detections.following.longer_studies import as_pilot, rarer_visits
 from wholeads.detections.following.measures import animal_measures, measure_weights, shared_doubt
 from wholeads.detections.following.model import Model
-from wholeads.detections.traits.animal_traits import (
-    effects_of_traits,
-    held_constant,
-)
-from wholeads.effects.slope import Slope
+from wholeads.detections.traits.animal_traits import held_constant, shared_tests
 from wholeads.planning.power import adjusted_level, link_power
 from wholeads.planning.table import (
     LEVEL,
@@ -95,13 +91,14 @@ def _trait_tests(analysis: "DetectionAnalysis", model: Model, lag: float) -> pd.
     traits = pd.DataFrame({x: leaders.get(f"{x}_given", leaders.get(x)) for x in names})
     known = traits[measures["leading"].notna().to_numpy()]
     given = held_constant(known, names, asked=analysis.settings["traits_asked"])
-    weights, seed = measure_weights(model, at_lag), analysis.settings["seed"]
-
-    def note_doubt(row: dict, leverage: np.ndarray) -> Slope:
-        row["doubt"] = shared_doubt(model, at_lag, leverage @ weights[row["outcome"]])
-        return Slope()
-
-    again = effects_of_traits(traits, given, measures, note_doubt, rivals=False, seed=seed)
+    weights = measure_weights(model, at_lag)
+    # Only the errors are wanted, and they take no relabelling.
+    again = [
+        row | {"doubt": shared_doubt(model, at_lag, leverage @ weights[row["outcome"]])}
+        if leverage is not None
+        else row
+        for row, leverage in shared_tests(traits, given, measures, rivals=False, resamples=1)
+    ]
     errors = pd.DataFrame(again, columns=["error", "measurement_error", "freedom", "doubt"])
     return tests.assign(**errors.astype(float))
 

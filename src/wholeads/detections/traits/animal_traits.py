@@ -1,6 +1,6 @@
 """What goes with leading and following among animals: the shared test, on the model's measures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -60,13 +60,27 @@ def effects_of_traits(
     given: dict[str, list],
     measures: pd.DataFrame,
     second_test: SecondTest,
+    **options: Any,
+) -> list[dict]:
+    """Return the rows of `shared_tests`, each no surer than the `second_test` finds it."""
+    return [
+        row if leverage is None else least_sure(row, second_test(row, leverage))
+        for row, leverage in shared_tests(traits, given, measures, **options)
+    ]
+
+
+def shared_tests(
+    traits: pd.DataFrame,
+    given: dict[str, list],
+    measures: pd.DataFrame,
     *,
     rivals: bool,
     **options: Any,
-) -> list[dict]:
+) -> Iterator[tuple[dict, np.ndarray | None]]:
     """Test each trait of `given` on the `measures`, or with `rivals` given those it goes with.
 
-    Both tables have a row for each coded animal. `options` are those of `trait_effects`.
+    Both tables have a row for each coded animal. `options` are those of `trait_effects`. A row that
+    has a test comes with each animal's weight in its estimate.
     """
     outcomes, spread = measures[list(MEASURES)], 1 / measures["arrivals"].clip(lower=1).to_numpy()
     errors = measures[[f"{name}_error" for name in MEASURES]].set_axis(MEASURES, axis=1)
@@ -76,7 +90,6 @@ def effects_of_traits(
     }
     options |= {"trial": 0, "individual": np.arange(len(traits))}
     options |= {"weights": np.column_stack([*weights.values()])}
-    rows = []
     for name, others in given.items():
         if rivals:
             found = rival_effects(traits[[name, *others]], traits, outcomes, **options)
@@ -86,12 +99,11 @@ def effects_of_traits(
                 traits[[name]], outcomes, given=traits[others], errors=errors, **options
             )
         for row in found.to_dict("records"):
+            leverage = None
             if np.isfinite(row["p"]):
                 held = traits[[*others, *([row["goes_with"]] if rivals else [])]]
                 leverage = leverage_of(row, traits[name], held, weights[row["outcome"]])
-                row = least_sure(row, second_test(row, leverage))
-            rows.append(row)
-    return rows
+            yield row, leverage
 
 
 def with_artefacts(model: Model, directions: Directions) -> SecondTest:

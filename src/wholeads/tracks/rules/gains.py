@@ -80,7 +80,8 @@ def _fit(
     tested, older = delayed[:, 1:], delayed[:, :-1]
     rest = [functions.sum(axis=0) - tested.sum(axis=0)] * int(calls.any(axis=1).sum() > len(others))
     plainest = next(groups := view.own(response))
-    rest += _for_the_lost(_lost(view.steps, others), root, tested)
+    unseen = np.isnan(view.steps.speed[:, others] + view.steps.perceived.speed[:, others])
+    rest += _for_the_lost(unseen, root, tested)
     own = np.array([*plainest, *taken(groups, count / STEPS_PER_OWN - len(plainest)), *rest])
     # Departures of the only neighbour could explain nothing away.
     departures: dict[int, list[np.ndarray]] = {}
@@ -92,7 +93,7 @@ def _fit(
         wanted *= min(1, count / STEPS_PER_DEPARTURE / max(wanted.sum(), 1))
         for k, most in zip(clearest, wanted.astype(int), strict=True):
             departures[k] = taken(view.neighbour(response, others[k], tested[k]), most)
-        root = _while_seen(view.steps, root, others[clearest[evidence[clearest] > LIKELY]])
+        root = _while_seen(root, unseen[:, clearest[evidence[clearest] > LIKELY]])
     extra = np.reshape([x for columns in departures.values() for x in columns], (-1, len(root)))
     sums = _jackknife_products([own, tested, extra, older, functions, answer], root)
     bounds = np.cumsum([len(own), len(tested) + len(extra), len(older), len(functions)])
@@ -123,17 +124,13 @@ def _for_the_lost(unseen: np.ndarray, root: np.ndarray, calls: np.ndarray) -> li
     return [column] * bool((column * root).any())
 
 
-def _lost(steps: Steps, others: np.ndarray) -> np.ndarray:
-    return np.isnan(steps.speed[:, others] + steps.perceived.speed[:, others])
-
-
-def _while_seen(steps: Steps, root: np.ndarray, leaders: np.ndarray) -> np.ndarray:
+def _while_seen(root: np.ndarray, leaders_unseen: np.ndarray) -> np.ndarray:
     """Leave out the steps in which a leader was lost, as its companions would stand in for it.
 
     Half of the steps are kept in any case.
     """
     half = max(np.count_nonzero(root) / 2, LEAST_STEPS)
-    for lost in _lost(steps, leaders).T:
+    for lost in leaders_unseen.T:
         seen = root * ~lost
         root = seen if np.count_nonzero(seen) >= half else root
     return root
